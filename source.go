@@ -78,6 +78,7 @@ func (s *Source) readIR(ctx context.Context, options Options) (err error) {
 	if s.Target == (Target{}) {
 		s.chooseTarget(read.Peek(s.IR))
 	}
+	s.Target.prepare()
 	if s.Module, err = read.Text(s.Name, s.IR, read.Options{Vendor: s.Target.Vendor(), LegacySpaces: options.LegacySpaces}); err != nil {
 		return s.Locate(err)
 	}

@@ -3,6 +3,7 @@ package volsim
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/volsim/volsim/amdgpu"
 	gcn "github.com/volsim/volsim/amdgpu/isa"
@@ -67,6 +68,19 @@ func (t Target) Vendor() ssa.Vendor {
 		return ssa.NVIDIA
 	}
 	return ssa.AMD
+}
+
+var prepared sync.Map // by Target
+
+// prepare has the back end build its tables in the background, which takes as long as reading a small file.
+func (t Target) prepare() {
+	if _, started := prepared.LoadOrStore(t, true); started {
+		return
+	} else if t.PTX != nil {
+		go nvptx.Prepare()
+	} else {
+		go amdgpu.Prepare(t.GCN)
+	}
 }
 
 // Lower runs the target's back end, which consumes the module.

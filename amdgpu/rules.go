@@ -24,17 +24,26 @@ func only(when func(*function, *ssa.Value) bool, r rule) rule {
 	return r
 }
 
-var tables sync.Map // by chip
+var tables = struct {
+	sync.Mutex
+	byChip map[*isa.Chip]*rules.Table[*function]
+}{byChip: map[*isa.Chip]*rules.Table[*function]{}}
 
 func tableFor(chip *isa.Chip) *rules.Table[*function] {
-	known, _ := tables.Load(chip)
-	if table, ok := known.(*rules.Table[*function]); ok {
-		return table
+	tables.Lock()
+	defer tables.Unlock()
+	if tables.byChip[chip] == nil {
+		tables.byChip[chip] = rules.NewTable(func(mnemonic string) bool { return chip.Lookup(mnemonic) != nil },
+			comparisonRules(), multiplyRules(), integerRules(), floatRules(), otherRules())
 	}
-	table := rules.NewTable(func(mnemonic string) bool { return chip.Lookup(mnemonic) != nil },
-		comparisonRules(), multiplyRules(), integerRules(), floatRules(), otherRules())
-	tables.Store(chip, table)
-	return table
+	return tables.byChip[chip]
+}
+
+// Prepare builds the tables that nearly every kernel needs. Lower would build them itself, but this can run beside the reader.
+func Prepare(chip *isa.Chip) {
+	tableFor(chip).Prepare()
+	dwordForm(chip, false)
+	isa.Lookup("global_load_dword")
 }
 
 // comparisonRules also cover branches and selects, which the scalar unit steers by SCC.

@@ -16,6 +16,9 @@ var table = sync.OnceValue(func() *rules.Table[*function] {
 	return rules.NewTable(nil, forBothWidths(integerRules()), forBothWidths(floatRules()), otherRules())
 })
 
+// Prepare builds the table of rules. Lower would build it itself, but this can run beside the reader.
+func Prepare() { table().Prepare() }
+
 // forBothWidths writes out each rule that mentions the width N, for 32 bits and for 64.
 func forBothWidths(general []rule) (specific []rule) {
 	for _, r := range general {

@@ -120,6 +120,16 @@ func NewTable[T Target](has func(mnemonic string) bool, groups ...[]Rule[T]) *Ta
 	return table
 }
 
+// Prepare parses, ahead of their use, the rows for the commonest operations.
+func (table *Table[T]) Prepare() {
+	for _, op := range [...]ssa.Op{ssa.OpAdd, ssa.OpMul, ssa.OpShl, ssa.OpAnd, ssa.OpBranch} {
+		for _, r := range table.byOp[op] {
+			r.pattern()
+			table.offers(r)
+		}
+	}
+}
+
 // Has reports whether some rule takes the operation with any operands of these types.
 func (table *Table[T]) Has(op ssa.Op, result, operand ssa.Type) bool {
 	for _, r := range table.byOp[op] {

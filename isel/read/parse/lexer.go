@@ -42,9 +42,13 @@ type lexer struct {
 
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
-func isNameByte(c byte) bool {
-	return isLetter(c) || isDigit(c) || c == '.' || c == '_' || c == '-' || c == '$'
-}
+
+var isNameByte = func() (table [256]bool) {
+	for c := range byte(128) {
+		table[c] = isLetter(c) || isDigit(c) || c == '.' || c == '_' || c == '-' || c == '$'
+	}
+	return table
+}()
 
 func (l *lexer) peekByte(offset int) byte {
 	if offset < len(l.text) {
@@ -53,8 +57,15 @@ func (l *lexer) peekByte(offset int) byte {
 	return 0
 }
 
-func (l *lexer) span(from int, accept func(byte) bool) int {
-	for from < len(l.text) && accept(l.text[from]) {
+func (l *lexer) wordEnd(from int) int {
+	for from < len(l.text) && isNameByte[l.text[from]] {
+		from++
+	}
+	return from
+}
+
+func (l *lexer) digitsEnd(from int) int {
+	for from < len(l.text) && isDigit(l.text[from]) {
 		from++
 	}
 	return from
@@ -131,13 +142,13 @@ func (l *lexer) nameEnd(from int) int {
 	if l.peekByte(from) == '"' {
 		return l.through(from+1, `"`)
 	}
-	return l.span(from, isNameByte)
+	return l.wordEnd(from)
 }
 
 // bareToken scans a label, a word or a number.
 func (l *lexer) bareToken() (kind tokenKind, end int) {
 	c, second := l.text[l.at], l.peekByte(l.at+1)
-	end = l.span(l.at, isNameByte)
+	end = l.wordEnd(l.at)
 	switch {
 	case end-l.at > maxTokenLength:
 		diag.Failf(int(l.line), "a word or number is longer than %d characters", maxTokenLength)
@@ -146,17 +157,17 @@ func (l *lexer) bareToken() (kind tokenKind, end int) {
 	case c == '$':
 		return comdat, l.nameEnd(l.at + 1)
 	case c == 'i' && isDigit(second): // LLVM needs no space in "i32addrspace"
-		return word, l.span(l.at+1, isDigit)
+		return word, l.digitsEnd(l.at+1)
 	case isLetter(c) || c == '.' || c == '_':
 		return word, end
 	case c == '0' && second == 'x':
 		return float, end
 	case isDigit(c) || (c == '-' || c == '+') && isDigit(second):
-		if end = l.span(l.at+1, isDigit); l.peekByte(end) != '.' {
+		if end = l.digitsEnd(l.at+1); l.peekByte(end) != '.' {
 			return integer, end
 		}
-		if end = l.span(end+1, isDigit); l.peekByte(end)|0x20 == 'e' && end+1 < len(l.text) {
-			end = l.span(end+2, isDigit)
+		if end = l.digitsEnd(end+1); l.peekByte(end)|0x20 == 'e' && end+1 < len(l.text) {
+			end = l.digitsEnd(end+2)
 		}
 		return float, end
 	}
@@ -185,7 +196,7 @@ func (ts tokens) at(i int) token {
 
 // after returns the index that follows token i, and all that it encloses if it opens a bracket.
 func (ts tokens) after(i int) int {
-	if t := ts.at(i); t.kind == punctuation && strings.ContainsAny(t.text, "([{<") {
+	if t := ts.at(i); t.text == "(" || t.text == "[" || t.text == "{" || t.text == "<" {
 		for i++; i < len(ts) && ts[i].depth > t.depth; i++ {
 			continue
 		}

@@ -38,16 +38,18 @@ func (r *respeller) moveTo(line int32) {
 
 func (r *respeller) put(text string) { r.out = append(append(r.out, text...), ' ') }
 
-func (r *respeller) putName(text string) { r.put(respeltName(text)) }
+func (r *respeller) putName(text string) { r.out = append(appendName(r.out, text), ' ') }
 
-func respeltName(text string) string {
+func respeltName(text string) string { return string(appendName(nil, text)) }
+
+func appendName(out []byte, text string) []byte {
 	switch {
 	case len(text) < 2 || !isDigit(text[1]):
-		return text
+		return append(out, text...)
 	case text[0] == '@':
-		return "@" + unnamedGlobal + text[1:]
+		return append(append(out, "@"+unnamedGlobal...), text[1:]...)
 	}
-	return "%" + unnamedLocal + text[1:]
+	return append(append(out, "%"+unnamedLocal...), text[1:]...)
 }
 
 // operands writes any run of types, values and attributes.
@@ -89,7 +91,7 @@ func (r *respeller) operand(t token, called bool) {
 	default:
 		r.put(t.text)
 	}
-	if t.kind != integer {
+	if strings.HasSuffix(t.text, `"`) {
 		r.outLine += int32(strings.Count(t.text, "\n"))
 	}
 }
