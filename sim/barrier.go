@@ -54,7 +54,7 @@ func (g *Group) settle() {
 		if first == nil {
 			first = w
 		}
-		together = together && len(w.waiting) == 1 && w.waiting[0].waits == forGroup && w.state.PC == pc && w.Exec() == w.state.All && w.waiting[0].lanes == w.state.All
+		together = together && len(w.waiting) == 1 && w.waiting[0].waits == forGroup && w.state.PC == pc && w.Exec() == w.state.All && w.waiting[0].Lanes == w.state.All
 	}
 	switch {
 	case first == nil:
@@ -73,20 +73,20 @@ func (g *Group) settle() {
 // reportDivergence reports the work-items that are not at the barrier, if any. It returns whether it can go on, as
 // hardware does when all the work-items that are left have reached some barrier.
 func (g *Group) reportDivergence(first *Wave) bool {
-	pc := first.waiting[0].pc
+	pc := first.waiting[0].PC
 	line := first.line(pc)
 	present, absent := 0, ""
 	for _, w := range g.Waves {
 		missing := w.state.All
 		for _, p := range w.waiting {
 			if p.waits != forGroup {
-				g.fail(Finding{Kind: Deadlock, Line: w.line(p.pc), Message: "the group can never go on: " + whereabouts([]*Group{g})})
+				g.fail(Finding{Kind: Deadlock, Line: w.line(p.PC), Message: "the group can never go on: " + whereabouts([]*Group{g})})
 				return false
 			}
-			if missing &^= p.lanes; w.line(p.pc) == line {
-				present += bits.OnesCount64(p.lanes & w.state.All)
+			if missing &^= p.Lanes; w.line(p.PC) == line {
+				present += bits.OnesCount64(p.Lanes & w.state.All)
 			} else if absent == "" {
-				absent = fmt.Sprintf("wave %d, %s, reached the barrier on line %d instead", w.Index, laneList(p.lanes), w.line(p.pc))
+				absent = fmt.Sprintf("wave %d, %s, reached the barrier on line %d instead", w.Index, laneList(p.Lanes), w.line(p.PC))
 			}
 		}
 		if missing != 0 && absent == "" {
@@ -108,13 +108,13 @@ func (g *Group) release(waits wait, barrier uint64) {
 			if p.waits != waits || p.members != barrier {
 				return false
 			}
-			if dst := g.worker.plan.Ops[p.pc].Dst; dst.Place != micro.None {
+			if dst := g.worker.plan.Ops[p.PC].Dst; dst.Place != micro.None {
 				w.setScalar(dst, 1, uint64(g.votes))
 			}
 			return true
 		})
 		if running {
-			w.park(w.state.PC, w.Exec(), w.frame)
+			w.park(w.state.PC, w.Exec(), w.state.Frame)
 		}
 		if running || w.Status == Blocked {
 			w.resume()

@@ -7,34 +7,10 @@ import (
 	"github.com/volsim/volsim/sim/micro"
 )
 
-// frame is a call in progress.
-type frame struct {
-	caller *frame
-	call   int32
-	depth  int
-	serial int64  // among the wave's calls
-	inside uint64 // the lanes that have yet to return
-	saved  []uint32
-}
-
-func (f *frame) level() int {
-	if f == nil {
-		return 0
-	}
-	return f.depth
-}
-
-func (f *frame) number() int64 {
-	if f == nil {
-		return 0
-	}
-	return f.serial
-}
-
 func (w *Wave) control(op *micro.Op) {
 	s, exec := &w.state, w.Exec()
 	if op.Inst >= 0 {
-		w.lastInst = op.Inst
+		w.state.LastInst = op.Inst
 	}
 	switch labels := w.worker.plan.Labels; op.Code {
 	case micro.Jump:
@@ -103,17 +79,17 @@ func (w *Wave) codeAt(address, lanes uint64) (int32, bool) {
 
 func (w *Wave) call(op *micro.Op) {
 	exec, s := w.Exec(), &w.state
-	if w.frame.level() >= MaxCallDepth {
+	if w.state.Frame.Level() >= MaxCallDepth {
 		w.fail(BadAddress, exec, fmt.Sprintf("the stack has overflowed: calls are nested %d deep", MaxCallDepth))
 		return
 	}
 	f := w.worker.newFrame()
 	w.calls++
-	f.serial = w.calls
-	f.caller, f.call, f.depth, f.inside, f.saved = w.frame, s.PC, w.frame.level()+1, exec, f.saved[:0]
+	f.Serial = w.calls
+	f.Caller, f.Call, f.Depth, f.Inside, f.Saved = w.state.Frame, s.PC, w.state.Frame.Level()+1, exec, f.Saved[:0]
 	if keep := op.Keep; keep != nil {
-		f.saved = append(f.saved, s.Rows[int(keep.FirstRow.Index)*w.lanes:][:keep.Rows*w.lanes]...)
-		f.saved = append(f.saved, s.Words[keep.FirstMask.Index:][:2*keep.Masks]...)
+		f.Saved = append(f.Saved, s.Rows[int(keep.FirstRow.Index)*w.lanes:][:keep.Rows*w.lanes]...)
+		f.Saved = append(f.Saved, s.Words[keep.FirstMask.Index:][:2*keep.Masks]...)
 	}
 	for rest := exec; rest != 0; {
 		address, same := w.Value(op.A, 2, bits.TrailingZeros64(rest)), rest
@@ -137,30 +113,30 @@ func (w *Wave) call(op *micro.Op) {
 
 // leave returns the running lanes from their call.
 func (w *Wave) leave() {
-	f, exec := w.frame, w.Exec()
+	f, exec := w.state.Frame, w.Exec()
 	if f == nil {
 		w.resume()
 		return
 	}
-	if keep := w.worker.plan.Ops[f.call].Keep; keep != nil {
+	if keep := w.worker.plan.Ops[f.Call].Keep; keep != nil {
 		rows := w.state.Rows[int(keep.FirstRow.Index)*w.lanes:][:keep.Rows*w.lanes]
 		if w.allActive() {
-			copy(rows, f.saved)
+			copy(rows, f.Saved)
 		} else {
 			for i := range eachLane(exec) {
 				for ; i < len(rows); i += w.lanes {
-					rows[i] = f.saved[i]
+					rows[i] = f.Saved[i]
 				}
 			}
 		}
-		for i, saved := range f.saved[len(rows):] {
+		for i, saved := range f.Saved[len(rows):] {
 			word, active := &w.state.Words[int(keep.FirstMask.Index)+i], uint32(exec>>(i%2*32))
 			*word = *word&^active | saved&active
 		}
 	}
-	w.park(f.call+1, exec, f.caller)
+	w.park(f.Call+1, exec, f.Caller)
 	// An observer may have cloned the group, and the clone shares its frames.
-	if f.inside &^= exec; f.inside == 0 && w.Group.observer == nil {
+	if f.Inside &^= exec; f.Inside == 0 && w.Group.observer == nil {
 		w.worker.spareFrames = append(w.worker.spareFrames, f)
 	}
 	w.resume()

@@ -27,7 +27,7 @@ func (w *Wave) describeCycle() {
 		p.report += fmt.Sprintf(", while lockstep keeps %s switched off until they stop", laneList(others))
 	}
 	if held := w.runnable(); len(held) > 0 && plan.Control == micro.Lockstep {
-		p.report += fmt.Sprintf(", while lockstep holds %s at line %d until they stop", laneList(held[0].lanes), w.line(held[0].pc))
+		p.report += fmt.Sprintf(", while lockstep holds %s at line %d until they stop", laneList(held[0].Lanes), w.line(held[0].PC))
 	}
 }
 
@@ -151,8 +151,8 @@ func whereabouts(groups []*Group) string {
 
 func (w *Wave) describeWait(p waiter) string {
 	what := "the rest of the group at the barrier"
-	if missing := p.members &^ p.lanes & w.state.All; p.waits == forLanes && missing != 0 {
+	if missing := p.members &^ p.Lanes & w.state.All; p.waits == forLanes && missing != 0 {
 		what = laneList(missing) + " at the warp barrier"
 	}
-	return fmt.Sprintf("%s: waiting for %s on line %d", w.Name(p.lanes), what, w.line(p.pc))
+	return fmt.Sprintf("%s: waiting for %s on line %d", w.Name(p.Lanes), what, w.line(p.PC))
 }

@@ -49,7 +49,7 @@ func (g *Group) survive(do func()) *Finding {
 func (w *Wave) Suspend(lanes uint64) {
 	const noBarrier = math.MaxUint64
 	if w.worker.plan.Control != micro.Masked {
-		w.park(w.state.PC, w.Exec()&^lanes, w.frame)
+		w.park(w.state.PC, w.Exec()&^lanes, w.state.Frame)
 		w.setExec(lanes)
 	}
 	w.wait(forCount, noBarrier)
@@ -58,8 +58,8 @@ func (w *Wave) Suspend(lanes uint64) {
 // CallSites yields the Calls that the running lanes are in, innermost first.
 func (w *Wave) CallSites() iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		for f := w.frame; f != nil && yield(f.call); {
-			f = f.caller
+		for f := w.state.Frame; f != nil && yield(f.Call); {
+			f = f.Caller
 		}
 	}
 }

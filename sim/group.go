@@ -39,6 +39,9 @@ func (t *worker) newGroup() *Group {
 		w.state.Rows = alignedWords(t.Program.Rows*lanes + len(lane.Row{}))
 		w.state.Private = alignedWords((t.Kernel.PrivateBytes + 3) / 4 * lanes)
 		w.state.Regions, w.state.Scratch = t.regions, t.native
+		if t.code != nil && t.plan.Control != micro.Masked {
+			w.state.Ready = make([]path, 0, lanes)
+		}
 		for i := range lanes {
 			id := item + i
 			for dim, size := range block {
@@ -101,7 +104,7 @@ func (w *Wave) clone() *Wave {
 	clone := *w
 	s := &clone.state
 	s.Words, s.Rows, s.Private = slices.Clone(s.Words), slices.Clone(s.Rows), slices.Clone(s.Private)
-	clone.ready, clone.waiting = slices.Clone(w.ready), slices.Clone(w.waiting)
+	clone.state.Ready, clone.waiting = slices.Clone(w.state.Ready), slices.Clone(w.waiting)
 	return &clone
 }
 
@@ -126,7 +129,7 @@ func (g *Group) run() (polling bool) {
 			if g.disband(); w.state.Fuel > 0 {
 				continue
 			}
-			polls, others := w.refused || g.worker.plan.BlockAt(w.state.PC).Polls, len(w.ready) > 0
+			polls, others := w.refused || g.worker.plan.BlockAt(w.state.PC).Polls, len(w.state.Ready) > 0
 			w.state.Fuel, w.refused = turnFuel, false
 			tired, polling = true, polling && polls
 			// The lanes that get to run now may hold a lock, so they go before the other waves.

@@ -4,19 +4,17 @@ import (
 	"math"
 
 	"github.com/volsim/volsim/sim/micro"
+	"github.com/volsim/volsim/sim/native"
 )
 
 // When lanes branch apart, each set of them is a path. One path runs: the one in the latest call
 // and, among those, lowest in rank. It stops on reaching the rank of another, and joins it if they
 // are at the same place. Ranks follow the flow of control, so paths meet at the first point they share.
 
-// path is lanes that are not running.
-type path struct {
-	order int64 // the lowest runs first; paths at the same place in the same call have the same
-	lanes uint64
-	frame *frame
-	pc    int32
-}
+type (
+	path  = native.Path
+	frame = native.Frame
+)
 
 // waiter is a path that cannot run yet. Unless it waits for its turn, pc is the operation that waits.
 type waiter struct {
@@ -34,28 +32,26 @@ const (
 	forCount
 )
 
-const rankBits = 28
-
 // park makes lanes ready to run from pc.
 func (w *Wave) park(pc int32, lanes uint64, in *frame) {
 	if lanes == 0 && w.worker.plan.Control != micro.Masked {
 		return
 	}
-	order := int64(w.worker.plan.Rank[pc]) - in.number()<<rankBits
-	at := len(w.ready)
-	for at > 0 && w.ready[at-1].order < order {
+	order := int64(w.worker.plan.Rank[pc]) - in.Number()<<native.RankBits
+	at := len(w.state.Ready)
+	for at > 0 && w.state.Ready[at-1].Order < order {
 		at--
 	}
-	if at > 0 && w.ready[at-1].order == order {
-		w.ready[at-1].lanes |= lanes
+	if at > 0 && w.state.Ready[at-1].Order == order {
+		w.state.Ready[at-1].Lanes |= lanes
 		return
 	}
-	w.ready = append(w.ready, path{})
-	for i := len(w.ready) - 1; i > at; i-- {
-		w.ready[i] = w.ready[i-1]
+	w.state.Ready = append(w.state.Ready, path{})
+	for i := len(w.state.Ready) - 1; i > at; i-- {
+		w.state.Ready[i] = w.state.Ready[i-1]
 	}
-	p := &w.ready[at]
-	p.order, p.lanes, p.frame, p.pc = order, lanes, in, pc
+	p := &w.state.Ready[at]
+	p.Order, p.Lanes, p.Frame, p.PC = order, lanes, in, pc
 }
 
 // split sends the running lanes two ways.
@@ -65,7 +61,7 @@ func (w *Wave) split(pc int32, lanes uint64, otherPC int32, others uint64) {
 		pc, lanes, otherPC, others = otherPC, others, pc, lanes
 	}
 	if others != 0 {
-		w.park(otherPC, others, w.frame)
+		w.park(otherPC, others, w.state.Frame)
 		w.state.Limit = min(w.state.Limit, rank[otherPC])
 		w.setExec(lanes)
 	}
@@ -74,10 +70,10 @@ func (w *Wave) split(pc int32, lanes uint64, otherPC int32, others uint64) {
 
 // giveWay is for running lanes that have reached or passed the next path.
 func (w *Wave) giveWay() {
-	if next := &w.ready[len(w.ready)-1]; next.pc == w.state.PC {
-		next.lanes |= w.Exec()
+	if next := &w.state.Ready[len(w.state.Ready)-1]; next.PC == w.state.PC {
+		next.Lanes |= w.Exec()
 	} else {
-		w.park(w.state.PC, w.Exec(), w.frame)
+		w.park(w.state.PC, w.Exec(), w.state.Frame)
 	}
 	w.resume()
 }
@@ -86,9 +82,9 @@ func (w *Wave) giveWay() {
 func (w *Wave) wait(waits wait, members uint64) {
 	w.waiting = append(w.waiting, waiter{})
 	p := &w.waiting[len(w.waiting)-1]
-	p.order = -w.frame.number() << rankBits
-	p.pc, p.lanes, p.frame, p.waits, p.members = w.state.PC, w.Exec(), w.frame, waits, members
-	if len(w.ready) == 0 && len(w.waiting) == 1 && waits == forGroup {
+	p.Order = -w.state.Frame.Number() << native.RankBits
+	p.PC, p.Lanes, p.Frame, p.waits, p.members = w.state.PC, w.Exec(), w.state.Frame, waits, members
+	if len(w.state.Ready) == 0 && len(w.waiting) == 1 && waits == forGroup {
 		w.Status = Blocked
 		return
 	}
@@ -103,9 +99,9 @@ func (w *Wave) wake(picks func(*waiter) bool) {
 		case !picks(p):
 			kept = append(kept, *p)
 		case p.waits == forTurn:
-			w.park(p.pc, p.lanes, p.frame)
+			w.park(p.PC, p.Lanes, p.Frame)
 		default:
-			w.park(p.pc+1, p.lanes, p.frame)
+			w.park(p.PC+1, p.Lanes, p.Frame)
 		}
 	}
 	w.waiting = kept
@@ -125,22 +121,23 @@ func (w *Wave) resume() {
 	if len(w.waiting) > 0 {
 		for w.meet() {
 		}
-		if len(w.ready) == 0 {
+		if len(w.state.Ready) == 0 {
 			w.wake(func(p *waiter) bool { return p.waits == forTurn })
 		}
 	}
-	last := len(w.ready) - 1
+	last := len(w.state.Ready) - 1
 	if last < 0 {
 		if w.Status = Blocked; len(w.waiting) == 0 {
 			w.Status = Exited
 		}
 		return
 	}
-	next := &w.ready[last]
-	w.Status, w.frame, w.state.PC, w.state.Limit = Ready, next.frame, next.pc, math.MaxInt32
-	w.setExec(next.lanes)
-	if w.ready = w.ready[:last]; last > 0 && w.ready[last-1].frame == w.frame {
-		w.state.Limit = int32(w.ready[last-1].order & (1<<rankBits - 1))
+	next := &w.state.Ready[last]
+	w.Status, w.state.Frame, w.state.PC, w.state.Limit = Ready, next.Frame, next.PC, math.MaxInt32
+	w.state.Order = next.Order &^ (1<<native.RankBits - 1)
+	w.setExec(next.Lanes)
+	if w.state.Ready = w.state.Ready[:last]; last > 0 && w.state.Ready[last-1].Frame == w.state.Frame {
+		w.state.Limit = int32(w.state.Ready[last-1].Order & (1<<native.RankBits - 1))
 	}
 }
 
@@ -148,23 +145,23 @@ func (w *Wave) resume() {
 func (w *Wave) meet() bool {
 	var live, syncing uint64
 	for i := range w.waiting {
-		if live |= w.waiting[i].lanes; w.waiting[i].waits == forLanes {
-			syncing |= w.waiting[i].lanes
+		if live |= w.waiting[i].Lanes; w.waiting[i].waits == forLanes {
+			syncing |= w.waiting[i].Lanes
 		}
 	}
 	if syncing == 0 {
 		return false
 	}
-	for i := range w.ready {
-		live |= w.ready[i].lanes
+	for i := range w.state.Ready {
+		live |= w.state.Ready[i].Lanes
 	}
 	for _, first := range w.waiting {
-		party := first.lanes
+		party := first.Lanes
 		for known := uint64(0); known != party && party&^syncing == 0; {
 			known = party
 			for i := range w.waiting {
-				if p := &w.waiting[i]; p.lanes&party != 0 {
-					party |= p.lanes | p.members&live
+				if p := &w.waiting[i]; p.Lanes&party != 0 {
+					party |= p.Lanes | p.members&live
 				}
 			}
 		}
@@ -172,9 +169,9 @@ func (w *Wave) meet() bool {
 			continue
 		}
 		if observer := w.Group.observer; observer != nil {
-			observer.Sync(w, &w.worker.plan.Ops[first.pc], party)
+			observer.Sync(w, &w.worker.plan.Ops[first.PC], party)
 		}
-		w.wake(func(p *waiter) bool { return p.lanes&party != 0 })
+		w.wake(func(p *waiter) bool { return p.Lanes&party != 0 })
 		return true
 	}
 	return false
@@ -182,8 +179,8 @@ func (w *Wave) meet() bool {
 
 // runnable lists the paths that could run instead of the one that does, the next first.
 func (w *Wave) runnable() (paths []path) {
-	for i := range w.ready {
-		paths = append(paths, w.ready[len(w.ready)-1-i])
+	for i := range w.state.Ready {
+		paths = append(paths, w.state.Ready[len(w.state.Ready)-1-i])
 	}
 	for _, p := range w.waiting {
 		if p.waits == forTurn {

@@ -27,6 +27,7 @@ type randomKernel struct {
 	samples.Source
 	rows, words, masks micro.Operand
 	depth              int
+	calls              bool // which keep most values from being folded or dropped
 }
 
 const (
@@ -121,7 +122,10 @@ func (k *randomKernel) access() {
 		if op.A = k.buffer; op.Space == micro.Flat && k.IntN(2) == 0 {
 			op.A = c(uint64(micro.SharedAperture+k.IntN(2)) << 32)
 		}
-		if k.IntN(2) == 0 {
+		if k.IntN(4) == 0 {
+			op.A = k.mixObjects(op.A, op.Space)
+		}
+		if op.A.PerLane() || k.IntN(2) == 0 {
 			op.A, op.B = k.row(lane.Add64, op.A, k.row(lane.MulWideU, op.B, c(1))), micro.Operand{}
 		}
 	}
@@ -138,6 +142,53 @@ func (k *randomKernel) access() {
 			k.compute()
 		}
 	}
+}
+
+// mixObjects returns an address that is in another object for some lanes.
+func (k *randomKernel) mixObjects(base micro.Operand, space micro.Space) micro.Operand {
+	other, mixed := micro.VariableAddress(0), k.row(lane.Mov64, base)
+	if space == micro.Flat && k.IntN(3) > 0 {
+		other = uint64(micro.SharedAperture+k.IntN(2)) << 32
+	}
+	k.do(lane.Select, mixed.Next(1), k.row(lane.Eq, k.row(lane.And, k.anyRow(1), c(3)), c(0)), c(other>>32), mixed.Next(1))
+	return mixed
+}
+
+// tangle runs a few bodies with branches among them: forward at will, and backward a few times.
+func (k *randomKernel) tangle() {
+	k.depth++
+	defer func() { k.depth-- }()
+	left, labels := k.row(lane.And, k.anySource(1), c(3)), make([]micro.Label, 2+k.IntN(6))
+	for i := range labels {
+		labels[i] = k.NewLabel()
+	}
+	for i, label := range labels {
+		k.Bind(label)
+		k.body(k.IntN(3))
+		if to := k.IntN(len(labels)); to > i {
+			k.emit(micro.Op{Code: micro.Branch + micro.Code(k.IntN(2)), A: k.mask(lane.LtS, k.anyRow(1), k.anyRow(1)), Target: labels[to]})
+		} else {
+			k.branch(k.mask(lane.LeS, c(0), k.do(lane.Sub, left, left, c(1))), labels[to])
+		}
+	}
+}
+
+// call runs a body as a function. Where the program manages Exec, that is two computed jumps.
+func (k *randomKernel) call() {
+	k.depth++
+	defer func() { k.depth-- }()
+	function, back, end := k.NewLabel(), k.NewLabel(), k.NewLabel()
+	enter, leave := micro.Op{Code: micro.Call, A: c(function.Address())}, micro.Op{Code: micro.Return}
+	if k.Control == micro.Masked {
+		enter.Code, leave = micro.JumpIndirect, micro.Op{Code: micro.JumpIndirect, A: k.do(lane.Mov64, k.NewWords(2), c(back.Address()))}
+	}
+	k.emit(enter)
+	k.Bind(back)
+	k.emit(micro.Op{Code: micro.Jump, Target: end})
+	k.Bind(function)
+	k.body(k.IntN(12))
+	k.emit(leave)
+	k.Bind(end)
 }
 
 // diverge runs a body in some of the lanes, a few times.
@@ -170,6 +221,16 @@ func (k *randomKernel) body(length int) {
 			k.access()
 		case choice == 3 && k.depth < 2:
 			k.diverge()
+		case choice == 7 && k.depth < 2 && !masked:
+			k.tangle()
+		case choice == 8 && k.depth < 2 && k.calls:
+			k.call()
+		case choice == 9: // as a spill or a reload
+			op := micro.Op{Code: micro.Store, Space: micro.Private, Size: uint8(1 << k.IntN(5)), Signed: k.IntN(2) == 0}
+			if op.Offset, op.C = int64(int(op.Size)*k.IntN(4)), k.anySource(op.DataWords()); k.IntN(2) == 0 {
+				op.Code, op.Dst, op.C = micro.Load, k.anyRow(op.DataWords()), micro.Operand{}
+			}
+			k.emit(op)
 		case choice == 6 && k.depth == 0:
 			k.emit(micro.Op{Code: micro.Barrier})
 		case choice == 4 && masked:
@@ -186,7 +247,9 @@ func (k *randomKernel) body(length int) {
 }
 
 func newRandomKernel(source samples.Source, round int) *micro.Program {
-	k := &randomKernel{testKernel: newKernel(64>>(round%2), micro.Control(round%2)), Source: source}
+	k := &randomKernel{testKernel: newKernel(64>>(round%2), micro.Control(round%2)), Source: source, calls: source.IntN(3) == 0}
+	k.Variables = []micro.Variable{{Name: "other", Space: micro.Global, Size: randomBytes}}
+	k.kernel.PrivateBytes = 16 * k.IntN(12)
 	k.rows, k.words, k.masks = k.NewRows(randomRows), k.NewWords(randomWords), k.NewWords(2*randomMasks)
 	for i := range randomRows {
 		k.do(lane.Mov, k.rows.Next(i), k.load(micro.Global, k.row(lane.Add, micro.LocalID, c(uint64(17*i)))))

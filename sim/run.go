@@ -43,7 +43,7 @@ func Run(ctx context.Context, program *micro.Program, launch Launch) (_ *Result,
 		m.threads = int(min(int64(m.threads), m.Groups))
 	}
 	if m.plan.Until != nil && m.path != vector.Go {
-		if m.code, err = native.Compile(m.plan, m.path, m.threads > 1); err != nil {
+		if m.code, err = native.Compile(m.plan, m.path, native.Options{Threaded: m.threads > 1, PrivateBytes: m.Kernel.PrivateBytes}); err != nil {
 			return nil, fmt.Errorf("cannot make memory for compiled code (%s=%s needs none): %w", pathSetting, vector.Go, err)
 		}
 		defer func() { err = errors.Join(err, m.code.Close()) }()

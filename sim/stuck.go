@@ -114,7 +114,7 @@ func (w *Wave) probeBlock() int {
 	p, s, plan := w.probe, &w.state, w.worker.plan
 	if p.from == nil || len(p.trace) > p.patience {
 		p.from, p.trace, p.tested, p.patience = w.clone(), p.trace[:0], nil, 2*p.patience
-		p.lanes, p.read, p.call = 0, 0, w.frame.number()
+		p.lanes, p.read, p.call = 0, 0, w.state.Frame.Number()
 	}
 	if len(p.trace) > 0 && !p.complete && w.repeats() {
 		w.noteStuck()
@@ -154,7 +154,7 @@ func (w *Wave) noteStuck() {
 	}
 	w.describeCycle()
 	p.complete = plan.Control != micro.Independent || p.barrier ||
-		!slices.ContainsFunc(w.runnable(), func(other path) bool { return other.lanes&^p.stuck != 0 })
+		!slices.ContainsFunc(w.runnable(), func(other path) bool { return other.Lanes&^p.stuck != 0 })
 	if !p.complete {
 		p.from = nil
 		w.Yield()
@@ -179,8 +179,8 @@ func (w *Wave) privateRows(a *Access) (rows micro.Span) {
 func (w *Wave) repeats() bool {
 	p := w.probe
 	now, then := &w.state, &p.from.state
-	if now.PC != then.PC || w.Exec() != p.from.Exec() || w.frame.number() != p.call || len(now.Private) != len(then.Private) ||
-		!slices.Equal(w.ready, p.from.ready) || !slices.Equal(w.waiting, p.from.waiting) {
+	if now.PC != then.PC || w.Exec() != p.from.Exec() || w.state.Frame.Number() != p.call || len(now.Private) != len(then.Private) ||
+		!slices.Equal(w.state.Ready, p.from.state.Ready) || !slices.Equal(w.waiting, p.from.waiting) {
 		return false
 	}
 	var differs []bool

@@ -21,15 +21,11 @@ type Wave struct {
 	Status  Status
 	worker  *worker
 	lanes   int
-	frame   *frame // of the running lanes
-	ready   []path // the lanes that could run, the next last
 	waiting []waiter
 	calls   int64
-	// lastInst is the instruction that jumped to code of no instruction.
-	lastInst int32
-	clock    uint64
-	refused  bool // in this turn an exchange or a compare-exchange changed nothing
-	probe    *probe
+	clock   uint64
+	refused bool // in this turn an exchange or a compare-exchange changed nothing
+	probe   *probe
 	// Watch, if an Observer sets it, is called before each micro-operation.
 	Watch func(op *micro.Op, pc int32)
 }
@@ -52,11 +48,11 @@ func (g *Group) startWaves() {
 		s := &w.state
 		fixed := (*micro.FixedWords)(unsafe.Pointer(&s.Words[0]))
 		fixed.Exec, fixed.GroupID, fixed.WaveIndex = s.All, id, uint32(i)
-		s.PC, s.Fuel, s.Limit = entry, turnFuel, math.MaxInt32
-		w.ready = w.ready[:0]
+		s.PC, s.Fuel, s.Limit, s.Order = entry, turnFuel, math.MaxInt32, 0
+		w.state.Ready = w.state.Ready[:0]
 		w.waiting = w.waiting[:0]
-		w.Status, w.calls, w.clock, w.lastInst = Ready, 0, 0, -1
-		if w.frame != nil || len(m.plan.Unset) > 0 || len(s.Private) > 0 {
+		w.Status, w.calls, w.clock, w.state.LastInst = Ready, 0, 0, -1
+		if w.state.Frame != nil || len(m.plan.Unset) > 0 || len(s.Private) > 0 {
 			w.clean()
 		}
 	}
@@ -73,7 +69,7 @@ func (w *Wave) clean() {
 		}
 	}
 	// A small stack keeps the size that the last wave gave it.
-	s.Private, w.frame = s.Private[:min(len(s.Private), (m.Kernel.PrivateBytes/4+64)*w.lanes)], nil
+	s.Private, w.state.Frame = s.Private[:min(len(s.Private), (m.Kernel.PrivateBytes/4+64)*w.lanes)], nil
 	clear(s.Private)
 }
 
@@ -282,7 +278,7 @@ func (w *Wave) line(pc int32) int {
 	program := w.worker.plan
 	inst := program.Ops[pc].Inst
 	if inst < 0 {
-		inst = w.lastInst
+		inst = w.state.LastInst
 	}
 	if inst < 0 {
 		return w.worker.Kernel.Line

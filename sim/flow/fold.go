@@ -25,7 +25,8 @@ func Optimised(program *micro.Program, entry micro.Label, launch Launch) *Plan {
 	return p
 }
 
-// knowledge holds for each scalar word its value, or varying.
+// knowledge holds for each register its value, or varying. It covers rows only where each lane
+// follows the flow of control, and not where the program writes Exec.
 type knowledge []uint64
 
 const varying = 1 << 32
@@ -36,7 +37,7 @@ const maxFacts = 1 << 21
 type folder struct {
 	*Plan
 	launch    Launch
-	always    knowledge   // the words that nothing writes
+	always    knowledge   // the registers that nothing writes
 	atTop     []knowledge // of each block; nil where it is always
 	evaluator lane.Evaluator
 	ops       []micro.Op
@@ -44,6 +45,12 @@ type folder struct {
 
 func (f *folder) solve() {
 	start := make(knowledge, f.Words)
+	if f.Control != micro.Masked {
+		start = append(start, make(knowledge, f.Rows)...)
+		for r := f.Registers(micro.LocalID, 1).First; r < f.Registers(micro.LaneID, 1).End; r++ {
+			start[r] = varying
+		}
+	}
 	for i, value := range f.launch.Words {
 		if start[i] = uint64(value); i <= int(micro.WaveIndex.Index) {
 			start[i] = varying
@@ -56,7 +63,7 @@ func (f *folder) solve() {
 		f.forget(f.always, op)
 		computed = computed || f.BlockAt(int32(i)).Reached && (op.Code == micro.JumpIndirect || op.Code == micro.Call)
 	}
-	if computed || len(f.Blocks)*f.Words > maxFacts {
+	if computed || len(f.Blocks)*len(start) > maxFacts {
 		return
 	}
 	work := []int32{f.blockOf[f.Entry]}
@@ -85,12 +92,17 @@ func (f *folder) solve() {
 }
 
 func (f *folder) forget(known knowledge, op *micro.Op) {
-	if op.Dst.Place != micro.None && op.Dst.Place != micro.InRow {
-		writes, _ := f.Touches(op)
+	if op.Dst.Place >= micro.InMask || f.follows(op.Dst) {
+		writes := f.Writes(op)
 		for r := writes.First; r < writes.End; r++ {
 			known[r] = varying
 		}
 	}
+}
+
+// follows reports whether an operand's value can be known.
+func (f *folder) follows(o micro.Operand) bool {
+	return o.Place == micro.InWord || o.Place == micro.InRow && f.Control != micro.Masked
 }
 
 // rewrite returns a program with the same labels and instructions, and folded operations.
@@ -129,14 +141,15 @@ func (f *folder) foldBlock(b *Block, known knowledge) {
 		_, reads := f.Touches(&op)
 		allConst := true
 		for i, source := range [...]*micro.Operand{&op.A, &op.B, &op.C, &op.D} {
-			if source.Place == micro.InWord {
+			ofOtherLanes := i == 0 && source.Place == micro.InRow && (op.Code == micro.ReadLane || op.Code == micro.Permute)
+			if f.follows(*source) && !ofOtherLanes {
 				*source = constantOr(*source, known[reads[i].First:reads[i].End])
 			}
 			allConst = allConst && source.Place <= micro.InConst
 		}
 		f.forget(known, &op)
 		switch {
-		case allConst && op.Code == micro.Compute && op.Dst.Place == micro.InWord:
+		case allConst && op.Code == micro.Compute && f.follows(op.Dst):
 			f.set(known, &op, 0, int(op.Shape()[0]), f.evaluator.Eval(op.Lane, op.A.Value, op.B.Value, op.C.Value))
 		case allConst && op.Code == micro.Load && f.foldLoad(known, &op):
 		default:
@@ -160,8 +173,8 @@ func constantOr(source micro.Operand, words knowledge) micro.Operand {
 func (f *folder) set(known knowledge, op *micro.Op, word, words int, value uint64) {
 	move := micro.Op{Code: micro.Compute, Lane: [...]lane.Op{1: lane.Mov, 2: lane.Mov64}[words], Inst: op.Inst, Dst: op.Dst.Next(word), A: micro.Const(value)}
 	f.ops = append(f.ops, move)
-	for i := 0; i < words && move.Dst.Place == micro.InWord && !move.WritesExec(); i++ {
-		known[int(move.Dst.Index)+i] = uint64(uint32(value >> (32 * i)))
+	for i := 0; i < words && f.follows(move.Dst) && !move.WritesExec(); i++ {
+		known[f.Registers(move.Dst.Next(i), 1).First] = uint64(uint32(value >> (32 * i)))
 	}
 }
 

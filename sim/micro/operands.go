@@ -67,6 +67,9 @@ func (p *Program) Touches(op *Op) (writes Span, reads [4]Span) {
 	return p.Registers(op.Dst, w[0]), [4]Span{p.Registers(op.A, w[1]), p.Registers(op.B, w[2]), p.Registers(op.C, w[3]), p.Registers(op.D, w[4])}
 }
 
+// Writes is the first result of Touches.
+func (p *Program) Writes(op *Op) Span { return p.Registers(op.Dst, op.widths()[0]) }
+
 // WritesExec reports whether the operation changes which lanes are active.
 func (op *Op) WritesExec() bool {
 	return op.Dst.Place >= InWord && op.Dst.Place != InRow && op.Dst.Index < 2

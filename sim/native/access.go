@@ -66,7 +66,9 @@ func (c *compiler) access(op *micro.Op) {
 	if r.Size() > maxRunSize {
 		c.flush()
 	}
-	if _, done := r.loaded[c.pc]; !done {
+	if _, done := r.loaded[c.pc]; !done && c.isSlot(op) {
+		c.moveSlot(op)
+	} else if !done {
 		if c.hoist(op); bits.OnesCount64(r.spareInUse) > spareRows-4 {
 			c.flush()
 		}
@@ -82,12 +84,18 @@ func (c *compiler) access(op *micro.Op) {
 		if a.uniform() {
 			value = r.Word(c.spareRow(row))
 		}
-		if unused := r.Const(32 - 8*uint32(op.Size)); op.Signed && op.Size < 4 {
-			value = r.Do(lane.Sar, r.Do(lane.Shl, value, unused), unused)
-		}
-		c.write(op.Dst, word, value)
+		c.writeLoaded(op, word, value)
 	}
 	delete(r.loaded, c.pc)
+}
+
+// writeLoaded notes a word that has been loaded, and extended with zeros.
+func (c *compiler) writeLoaded(op *micro.Op, word int, value vector.Value) {
+	if r := &c.run; op.Signed && op.Size < 4 {
+		unused := r.Const(32 - 8*uint32(op.Size))
+		value = r.Do(lane.Sar, r.Do(lane.Shl, value, unused), unused)
+	}
+	c.write(op.Dst, word, value)
 }
 
 // uniform reports whether the access loads the same bytes for every lane.
@@ -194,6 +202,9 @@ func (a *access) wholeWords() bool {
 func (c *compiler) move(a *access) {
 	if c.findObject(a); a.uniform() {
 		c.loadOnce(a)
+		return
+	} else if a.space == micro.Private && !a.index.PerLane() {
+		c.movePrivateWave(a)
 		return
 	}
 	c.path.Broadcast(c, c.path.Vector(biases), bias)

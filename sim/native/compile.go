@@ -15,6 +15,7 @@ var (
 	wordsBase   = x86.Register(x86.R64, 6)
 	rowsBase    = x86.Register(x86.R64, 7)
 	scratchBase = x86.Register(x86.R64, 15)
+	privateBase = x86.Register(x86.R64, 14)
 
 	rax, rcx, rdx = vector.Temp, vector.FirstLane, x86.Register(x86.R64, 2)
 	eax, ecx, edx = rax.As(x86.R32), rcx.As(x86.R32), rdx.As(x86.R32)
@@ -33,24 +34,34 @@ const sliceLen, sliceCap = 8, 16
 type compiler struct {
 	x86.Assembler
 	*Code
-	path     vector.Path
-	threaded bool // other threads share global memory
-	labels   map[int32]x86.Label
-	pool     map[[16]uint32]int
-	cold     []func() // code that is seldom run, to go after the rest
-	resumes  []x86.Label
-	run      run
+	path    vector.Path
+	options Options
+	labels  map[int32]x86.Label
+	pool    map[[16]uint32]int
+	cold    []func() // code that is seldom run, to go after the rest
+	resumes []x86.Label
+	run     run
+	paths   pathRoutines
 	// narrow says of a scalar word whether this block last wrote it alone, and not with its neighbour.
 	narrow map[int32]bool
 	block  *flow.Block
 	pc     int32
 }
 
+// Options are what the code may take for granted about a launch.
+type Options struct {
+	Threaded     bool // other threads share global memory
+	PrivateBytes int  // that each lane has at least
+}
+
 // Compile compiles the blocks that a pruned plan can reach.
-func Compile(plan *flow.Plan, path vector.Path, threaded bool) (*Code, error) {
+func Compile(plan *flow.Plan, path vector.Path, options Options) (*Code, error) {
 	code := &Code{plan: plan, entries: make([]int32, len(plan.Ops)), constantsAt: countersAt + (len(plan.Blocks)/8+1)*vectorBytes}
-	c := &compiler{Code: code, path: path, threaded: threaded, labels: map[int32]x86.Label{}, pool: map[[16]uint32]int{}, narrow: map[int32]bool{}}
+	c := &compiler{Code: code, path: path, options: options, labels: map[int32]x86.Label{}, pool: map[[16]uint32]int{}, narrow: map[int32]bool{}}
 	c.run.start(path)
+	if plan.Control != micro.Masked {
+		c.emitPathRoutines()
+	}
 	for i := range plan.Blocks {
 		if c.block = &plan.Blocks[i]; c.block.Reached {
 			c.compileBlock(i)
@@ -70,8 +81,7 @@ func (c *compiler) compileBlock(index int) {
 	clear(c.narrow)
 	c.Bind(c.blockLabel(start))
 	if c.plan.Control != micro.Masked {
-		c.Emit(x86.I(x86.CMPI, field(unsafe.Offsetof(layout.Limit))).With(int(c.plan.Rank[start])))
-		c.Jump(x86.NotLarger, c.later(func() { c.leave(start, paused) }))
+		c.meetOthers(start)
 	}
 	c.entries[start] = int32(c.Offset(c.Here()))
 	c.Emit(x86.I(x86.ADDI64, scratchBase.At(countersAt+8*index)).With(1))
@@ -141,115 +151,9 @@ func (c *compiler) handOver(op *micro.Op) {
 	c.Bind(resume)
 }
 
-func (c *compiler) control(op *micro.Op) {
-	pc, next := c.pc, c.NewLabel()
-	byEngine := func() { c.leave(pc, atControl) }
-	switch op.Code {
-	case micro.Jump:
-		c.jump(x86.Always, op)
-	case micro.JumpIfZero, micro.JumpIfSet:
-		c.Emit(x86.I(x86.CMPI, c.scalar(op.A, eax)))
-		if op.Code == micro.JumpIfZero {
-			c.jump(x86.Equal, op)
-		} else {
-			c.jump(x86.NotEqual, op)
-		}
-	case micro.Branch, micro.BranchNot:
-		if op.A.Place < micro.InMask {
-			byEngine()
-			break
-		}
-		if c.Do(x86.MOV, rax, c.word(op.A)); op.Code == micro.BranchNot {
-			c.Do(x86.NOT, rax)
-		}
-		c.Do(x86.AND, rax, c.word(micro.Exec))
-		c.Jump(x86.Equal, next)
-		c.Do(x86.CMP, rax, c.word(micro.Exec))
-		c.Jump(x86.NotEqual, c.later(byEngine))
-		c.jump(x86.Always, op)
-	case micro.SyncLanes:
-		c.needWholeWave(c.later(byEngine))
-	case micro.Barrier, micro.Exit:
-		if op.Dst.Place == micro.None && op.C.Place == micro.None {
-			c.passOn(op, c.later(byEngine))
-		} else {
-			byEngine()
-		}
-	default:
-		byEngine()
-	}
-	c.Bind(next)
-}
-
-func (c *compiler) needWholeWave(otherwise x86.Label) {
-	c.Do(x86.MOV, rax, field(unsafe.Offsetof(layout.All)))
-	c.Do(x86.CMP, rax, c.word(micro.Exec))
-	c.Jump(x86.NotEqual, otherwise)
-}
-
-// passOn holds the wave in its convoy, and runs the next.
-func (c *compiler) passOn(op *micro.Op, otherwise x86.Label) {
-	var convoy Convoy
-	held, at, size := rdx.At(int(unsafe.Offsetof(convoy.Held))), rdx.At(int(unsafe.Offsetof(convoy.At))), rdx.At(int(unsafe.Offsetof(convoy.Size)))
-	place := int(c.pc)
-	if op.Code == micro.Exit {
-		place = AtExit
-	}
-	if op.Code == micro.Barrier || c.plan.Control != micro.Masked {
-		c.needWholeWave(otherwise)
-	}
-	c.Do(x86.MOV, rdx, field(unsafe.Offsetof(layout.Convoy)))
-	c.Do(x86.MOV, eax, held)
-	c.Do(x86.CMP, eax, field(unsafe.Offsetof(layout.Index)))
-	c.Jump(x86.NotEqual, otherwise)
-	c.MoveConst(ecx, uint64(place))
-	c.Do(x86.TEST, eax, eax)
-	c.Emit(x86.I(x86.CMOV, ecx, at).If(x86.NotEqual))
-	c.Emit(x86.I(x86.CMPI, ecx).With(place))
-	c.Jump(x86.NotEqual, otherwise)
-	c.Do(x86.MOVTO, at, ecx)
-	c.Emit(x86.I(x86.ADDI, eax).With(1))
-	if c.Do(x86.CMP, eax, size); op.Code == micro.Exit {
-		c.Jump(x86.Equal, otherwise)
-	} else {
-		c.MoveConst(ecx, 0) // the last to arrive opens the barrier
-		c.Emit(x86.I(x86.CMOV, eax, ecx).If(x86.Equal))
-		c.Emit(x86.I(x86.MOVI, field(unsafe.Offsetof(layout.PC))).With(place + 1))
-	}
-	c.Do(x86.MOVTO, held, eax)
-	c.Do(x86.MOV, stateBase, field(unsafe.Offsetof(layout.Next)))
-	c.Do(x86.MOV, wordsBase, field(unsafe.Offsetof(layout.Words)))
-	c.Do(x86.MOV, rowsBase, field(unsafe.Offsetof(layout.Rows)))
-	c.Do(x86.MOV, eax, field(unsafe.Offsetof(layout.PC)))
-	c.Do(x86.MOV, rdx, scratchBase.At(codeAt+8))
-	c.Do(x86.MOV, eax, rdx.Plus(rax, 4))
-	c.Do(x86.ADD, rax, scratchBase.At(codeAt))
-	c.Do(x86.JMP, eax)
-}
-
-func (c *compiler) jump(cond x86.Cond, op *micro.Op) {
-	pc, target := c.pc, c.plan.Labels[op.Target]
-	if landing := &c.plan.Ops[target]; landing.Code == micro.Trap && landing.Inst < 0 && op.Code == micro.Jump {
-		c.leave(pc, atControl) // so that the finding has this line
-		return
-	}
-	if target > pc {
-		c.Jump(cond, c.blockLabel(target))
-		return
-	}
-	next := c.NewLabel()
-	if cond != x86.Always {
-		c.Jump(cond.Not(), next)
-	}
-	c.Emit(x86.I(x86.SUBI, field(unsafe.Offsetof(layout.Fuel))).With(1))
-	c.Jump(x86.Larger, c.blockLabel(target))
-	c.leave(target, paused)
-	c.Bind(next)
-}
-
 // fence keeps the host's stores ahead of its later loads, the one order that x86 does not promise.
 func (c *compiler) fence(op *micro.Op) {
-	if scope := c.plan.Insts[max(op.Inst, 0)].Scope; c.threaded && scope != micro.ScopeWave && scope != micro.ScopeGroup {
+	if scope := c.plan.Insts[max(op.Inst, 0)].Scope; c.options.Threaded && scope != micro.ScopeWave && scope != micro.ScopeGroup {
 		c.Lock()
 		c.Emit(x86.I(x86.ADDI, scratchBase.At(offsetsAt)))
 	}
@@ -257,8 +161,11 @@ func (c *compiler) fence(op *micro.Op) {
 
 func (c *compiler) word(o micro.Operand) x86.Operand { return wordsBase.At(4 * int(o.Index)) }
 
-// row is the start of a row.
+// row is the start of a row, or of a slot.
 func (c *compiler) row(o micro.Operand) x86.Operand {
+	if slot := int(o.Index) - c.plan.Rows; slot >= 0 {
+		return privateBase.At(4 * c.plan.Lanes * slot)
+	}
 	return rowsBase.At(4 * c.plan.Lanes * int(o.Index))
 }
 

@@ -123,11 +123,8 @@ func (c *compiler) moveLanes(a *access, next x86.Label) {
 		c.Bind(other)
 	}
 	switch {
-	case a.space == micro.Private && a.Size >= 4:
-		if try(c.movePrivateRows); !a.index.PerLane() {
-			return
-		}
 	case a.space == micro.Private:
+		try(c.movePrivateRows)
 	case a.Code == micro.Load:
 		if try(c.loadWindow); a.Size >= 4 && a.extent > 4 && a.extent <= 16 && a.extent%4 == 0 {
 			try(c.moveVectorOfRecords)
@@ -141,29 +138,6 @@ func (c *compiler) moveLanes(a *access, next x86.Label) {
 		try(c.moveStretches)
 	}
 	c.moveEachLane(a)
-}
-
-// movePrivateRows serves lanes that all use the same offset in their private memory.
-func (c *compiler) movePrivateRows(a *access, other x86.Label) {
-	if a.index.PerLane() {
-		c.jumpIfAny(c.v(deltas), lane.True, other)
-	}
-	c.Emit(x86.I(x86.SHLI, offset).With(bits.TrailingZeros(uint(c.plan.Lanes))))
-	c.Do(x86.ADD, offset, object)
-	for _, p := range a.pieces {
-		c.Do(x86.VMOVDQU, c.v(temp1), here(offset.At(p.at*c.plan.Lanes)))
-		c.Do(x86.VMOVDQUTO, here(p.spare), c.v(temp1))
-	}
-	for word := 0; word < a.DataWords() && a.Code == micro.Store; word++ {
-		to := here(offset.At(4 * word * c.plan.Lanes))
-		c.Do(x86.VMOVDQU, c.v(temp1), to)
-		if data := c.vectorOf(a.C.Next(word), c.v(temp2)); c.path == vector.AVX512 {
-			c.Emit(x86.I(x86.VMOVDQU, c.v(temp1), data).Under(c.path.Active()))
-		} else {
-			c.Do(x86.VBLENDVPS, c.v(temp1), c.v(temp1), data, c.path.Active())
-		}
-		c.Do(x86.VMOVDQUTO, to, c.v(temp1))
-	}
 }
 
 // loadWindow serves lanes whose offsets lie within one host vector of the first: the same offset,
@@ -193,12 +167,22 @@ func (c *compiler) pickFromWindow(a *access, keep func(piece int, value x86.Oper
 		c.Do(x86.VPAND, c.v(deltas), c.v(deltas), c.Constant(vector.Splat(31)))
 	}
 	for i, p := range a.pieces {
-		if c.Do(x86.VPERMD, value, picks, object.Plus(offset, 1).At(p.at)); size < 4 {
-			c.Do(x86.VPSRLVD, value, value, c.v(deltas))
-			c.Do(x86.VPAND, value, value, c.Constant(vector.Splat(1<<(8*size)-1)))
-		}
+		c.Do(x86.VPERMD, value, picks, object.Plus(offset, 1).At(p.at))
+		c.extract(a, value, c.v(deltas))
 		keep(i, value)
 	}
+}
+
+// extract leaves in words only what an access of less than a word loads, which starts so many bits up.
+func (c *compiler) extract(a *access, words, shifts x86.Operand) {
+	if a.Size < 4 {
+		c.Do(x86.VPSRLVD, words, words, shifts)
+		c.Do(x86.VPAND, words, words, c.sizeMask(a))
+	}
+}
+
+func (c *compiler) sizeMask(a *access) x86.Operand {
+	return c.Constant(vector.Splat(1<<(8*a.Size) - 1))
 }
 
 // maxStretches is how many windows or masked stores take about as long as going lane by lane.
@@ -355,7 +339,7 @@ func (c *compiler) updateLanes(a *access) {
 		c.Do(x86.MOV, old, memory)
 		retry := c.Here()
 		c.Do(x86.MOV, updated, old)
-		if c.combine(op, updated, operand); c.threaded && a.space != micro.Shared {
+		if c.combine(op, updated, operand); c.options.Threaded && a.space != micro.Shared {
 			// A minimum or maximum seldom changes, and writing it back would take its cache line from the other threads.
 			unchanged := c.NewLabel()
 			if c.plan.Insts[a.Inst].Order <= micro.Relaxed { // stronger orders rely on the lock as a fence

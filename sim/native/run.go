@@ -3,6 +3,7 @@ package native
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/volsim/volsim/sim/lane"
 	"github.com/volsim/volsim/sim/micro"
@@ -23,6 +24,7 @@ type run struct {
 	resultAt  map[micro.Register]int // in results; both words of a mask are there
 	inputs    []input
 	snapshots int
+	usesSlots bool
 
 	spareInUse uint64
 	spareAhead uint64          // those that hold a load which the run has not reached
@@ -69,7 +71,8 @@ func (c *compiler) hoist(op *micro.Op) {
 		writes = micro.Span{}
 	}
 	r := &c.run
-	if c.pending(reads[:]...) || c.pending(writes) || writes.End > 0 && op.WritesExec() || r.snapshots > maxSnapshots-64 {
+	reachesSlots := r.usesSlots && op.Code >= micro.Load && op.Code <= micro.Atomic && (op.Space == micro.Private || op.Space == micro.Flat)
+	if reachesSlots || c.pending(reads[:]...) || c.pending(writes) || writes.End > 0 && op.WritesExec() || r.snapshots > maxSnapshots-64 {
 		c.flush()
 	}
 	r.inputs = slices.DeleteFunc(r.inputs, func(in input) bool {
@@ -144,18 +147,21 @@ func (c *compiler) read(o micro.Operand) vector.Value {
 
 // write notes a word of the current operation's result.
 func (c *compiler) write(dst micro.Operand, word int, value vector.Value) {
-	r, until := &c.run, c.plan.Until[c.pc]
-	latest := result{dst.Next(word), value, until[word]}
-	span := c.plan.Registers(latest.dst, 1)
-	at, found := r.resultAt[span.First]
+	until := c.plan.Until[c.pc]
 	if dst.Place != micro.InRow {
-		if latest.until = max(until[0], until[1]); found && r.results[at].dst.Place == micro.InBallot {
-			latest.dst.Place = micro.InBallot
-		}
+		until[word] = max(until[0], until[1])
 	}
+	c.keep(result{dst.Next(word), value, until[word]})
+}
+
+func (c *compiler) keep(latest result) {
+	r, span := &c.run, c.plan.Registers(latest.dst, 1)
+	at, found := r.resultAt[span.First]
 	if !found {
 		at = len(r.results)
 		r.results = append(r.results, latest)
+	} else if r.results[at].dst.Place == micro.InBallot {
+		latest.dst.Place = micro.InBallot
 	}
 	r.results[at], r.resultAt[span.First], r.resultAt[span.End-1] = latest, at, at
 }
@@ -270,6 +276,9 @@ func (c *compiler) flush() {
 	}
 	if needed {
 		partial, done := c.NewLabel(), c.NewLabel()
+		if r.usesSlots {
+			c.Do(x86.MOV, privateBase, field(unsafe.Offsetof(layout.Private)))
+		}
 		c.Do(x86.MOV, exec, c.word(micro.Exec))
 		c.Emit(x86.I(x86.CMPI, general(exec, c.plan.Lanes/32)).With(-1))
 		c.Jump(x86.NotEqual, partial)
@@ -289,5 +298,5 @@ func (c *compiler) flush() {
 	}
 	r.Reset()
 	clear(r.resultAt)
-	r.results, r.inputs, r.snapshots, r.spareInUse = r.results[:0], r.inputs[:0], 0, r.spareAhead
+	r.results, r.inputs, r.snapshots, r.usesSlots, r.spareInUse = r.results[:0], r.inputs[:0], 0, false, r.spareAhead
 }

@@ -10,8 +10,8 @@
 //
 // becomes one check of v0 and two loads into spare rows, the scalar add, and then one loop.
 //
-// Between these pieces all state is in memory. So whatever is rare (a fault, lanes that branch apart,
-// an operation with no recipe) is simply handed to the engine, which then resumes the code.
+// Between these pieces all state is in memory. So whatever is rare (a fault, an operation with no
+// recipe) is simply handed to the engine, which then resumes the code.
 package native
 
 import (
@@ -36,6 +36,12 @@ type State struct {
 	Fuel int32
 	// Limit is the rank at which other lanes of the wave wait for these.
 	Limit int32
+	// LastInst is the instruction that jumped to code of no instruction.
+	LastInst int32
+
+	Ready []Path // the lanes that could run, the next last. It has room for a path for each lane.
+	Frame *Frame // of the running lanes
+	Order int64  // of their call's first rank
 
 	Index  int32  // in the group
 	Next   *State // the first wave follows the last
@@ -80,7 +86,9 @@ const (
 	spareRows     = 64
 	offsetsAt     = spareRows * rowBytes
 	flatScratchAt = offsetsAt + vectorBytes
-	codeAt        = flatScratchAt + 8 // the addresses of the text and of its entries
+	textAt        = flatScratchAt + 8 // the addresses of three tables
+	entriesAt     = textAt + 8
+	labelsAt      = entriesAt + 8
 	snapshotsAt   = flatScratchAt + vectorBytes
 	maxSnapshots  = 256
 	spillsAt      = snapshotsAt + 8*maxSnapshots
@@ -122,7 +130,7 @@ const (
 	atControl
 )
 
-// Run runs a wave from the start of a block. It stops at another, out of Fuel or past the Limit,
+// Run runs a wave from the start of a block. It stops at another, out of Fuel,
 // or else it reports that the engine must execute the control operation at PC. In a convoy, the
 // wave that stops may be another.
 func (c *Code) Run(s *State, engine Engine) (wave int32, control bool) {
@@ -161,7 +169,9 @@ func (c *Code) ScratchWords() int { return c.constantsAt/4 + len(c.constants) }
 // Prepare fills in a thread's scratch.
 func (c *Code) Prepare(scratch []uint32) {
 	copy(scratch[c.constantsAt/4:], c.constants)
-	*(*[2]uintptr)(unsafe.Pointer(&scratch[codeAt/4])) = [2]uintptr{uintptr(unsafe.Pointer(&c.text[0])), uintptr(unsafe.Pointer(&c.entries[0]))}
+	*(*[3]uintptr)(unsafe.Pointer(&scratch[textAt/4])) = [3]uintptr{
+		uintptr(unsafe.Pointer(&c.text[0])), uintptr(unsafe.Pointer(&c.entries[0])), uintptr(unsafe.Pointer(&c.plan.Labels[0])),
+	}
 }
 
 // Runs returns how often a thread has entered a block.

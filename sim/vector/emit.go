@@ -80,6 +80,15 @@ func (p Path) Spread(out Output, dst, from x86.Operand) {
 	}
 }
 
+// Blend copies the active lanes.
+func (p Path) Blend(out Output, dst, from x86.Operand) {
+	if p == AVX512 {
+		out.Emit(x86.I(x86.VMOVDQU, dst, from).Under(p.Active()))
+	} else {
+		out.Emit(x86.I(x86.VBLENDVPS, dst, dst, from, p.Active()))
+	}
+}
+
 // allocator gives values registers as their instructions are emitted, in order. When it runs out,
 // the value that is needed latest gives way.
 type allocator struct {
@@ -285,11 +294,8 @@ func (a *allocator) drain(s *step, someInactive bool) {
 		out.Emit(x86.I(x86.OR, to, Temp))
 	case s.sink.kind == toActiveLanes && someInactive:
 		// A masked store would be shorter, but the next load of the row would wait for the cache.
-		if out.Emit(x86.I(x86.VMOVDQU, spare, to)); a.Path == AVX512 {
-			out.Emit(x86.I(x86.VMOVDQU, spare, from).Under(a.Path.Active()))
-		} else {
-			out.Emit(x86.I(x86.VBLENDVPS, spare, spare, from, a.Path.Active()))
-		}
+		out.Emit(x86.I(x86.VMOVDQU, spare, to))
+		a.Path.Blend(out, spare, from)
 		out.Emit(x86.I(x86.VMOVDQUTO, to, spare))
 	default:
 		out.Emit(x86.I(x86.VMOVDQUTO, to, from))

@@ -256,6 +256,12 @@ func (a *Assembler) Jump(cond Cond, target Label) {
 	a.jumps = append(a.jumps, jump{int32(len(a.code)), target})
 }
 
+// Call calls the code at a label.
+func (a *Assembler) Call(target Label) {
+	a.code = append(a.code, 0xe8, 0, 0, 0, 0)
+	a.jumps = append(a.jumps, jump{int32(len(a.code)), target})
+}
+
 // Offset returns where a label was bound.
 func (a *Assembler) Offset(label Label) int { return int(a.labels[label]) }
 
