@@ -167,14 +167,20 @@ func (c *compiler) addMember(a *access, pc int32) {
 
 func (c *compiler) emitAccess(a *access) {
 	done := c.NewLabel()
-	a.slow = c.ask(done, a.members...)
+	if a.slow = c.ask(done, a.members...); a.mayMix() {
+		byEngine := a.slow
+		a.slow = c.later(func() {
+			c.moveMixed(a, byEngine)
+			c.Jump(x86.Always, done)
+		})
+	}
 	if a.AddressWords() == 2 {
 		none := vector.Splat(lane.True).Words()
 		a.last = scratchBase.At(c.constantsAt + 4*len(c.constants))
 		c.constants = append(c.constants, none[:]...)
 	}
 	if a.Dst.Place != micro.InWord {
-		if c.Do(x86.MOV, exec, c.word(micro.Exec)); c.hasRecords(a) && max(a.lowest, -a.lowest) < 1<<30 {
+		if c.Do(x86.MOV, exec, c.word(micro.Exec)); c.hasRecords(a) && a.isNear() {
 			c.moveWholeWave(a, done)
 		}
 		c.Do(x86.TZCNT, rcx, exec)
@@ -186,13 +192,20 @@ func (c *compiler) emitAccess(a *access) {
 		c.Emit(x86.I(x86.CMPI, eax).With(micro.PrivateAperture))
 		c.Jump(x86.Equal, c.later(func() {
 			c.move(&private)
-			c.Emit(x86.I(x86.ADDI64, scratchBase.At(flatScratchAt)).With(len(a.members)))
+			c.countFlatScratch(a)
 			c.Jump(x86.Always, done)
 		}))
 	}
 	c.move(a)
 	c.Bind(done)
 }
+
+func (c *compiler) countFlatScratch(a *access) {
+	c.Emit(x86.I(x86.ADDI64, scratchBase.At(flatScratchAt)).With(len(a.members)))
+}
+
+// isNear reports whether the offsets fit in an instruction.
+func (a *access) isNear() bool { return max(a.lowest, -a.lowest) < 1<<30 }
 
 // wholeWords reports whether the members lie whole words apart, as private memory needs.
 func (a *access) wholeWords() bool {
@@ -262,29 +275,48 @@ func (c *compiler) findObject(a *access) {
 
 // openObject is findObject once any object's number is in last.
 func (c *compiler) openObject(a *access, tooSmall x86.Label) {
-	var region Region
 	switch a.space {
 	case micro.Private:
-		private := field(unsafe.Offsetof(layout.Private))
-		c.Do(x86.MOV, object, private)
-		c.Do(x86.MOV, room, private.At(sliceLen))
-		c.Emit(x86.I(x86.SHRI, room).With(bits.TrailingZeros(uint(c.plan.Lanes / 4))))
+		c.openPrivate(object)
 	case micro.Shared:
 		c.Do(x86.MOV, rax, field(unsafe.Offsetof(layout.Regions)))
-		c.Emit(x86.I(x86.ADDI, rax).With(micro.SharedAperture * int(unsafe.Sizeof(region))))
+		c.Emit(x86.I(x86.ADDI, rax).With(micro.SharedAperture << regionShift))
+		c.openRegion(a, rax)
 	default:
 		c.Do(x86.MOV, rax, a.last.At(8))
-	}
-	if a.space != micro.Private {
-		size := unsafe.Offsetof(region.Writable)
-		if a.Code == micro.Load {
-			size = unsafe.Offsetof(region.Readable)
-		}
-		c.Do(x86.MOV, object, rax.At(0))
-		c.Do(x86.MOV, room.As(x86.R32), rax.At(int(size)))
+		c.openRegion(a, rax)
 	}
 	c.Emit(x86.I(x86.SUBI, room).With(a.extent))
 	c.Jump(x86.Below, tooSmall)
+}
+
+// openPrivate sets a register to the wave's private memory, and room to the bytes that each lane has there.
+func (c *compiler) openPrivate(start x86.Operand) {
+	private := field(unsafe.Offsetof(layout.Private))
+	c.Do(x86.MOV, start, private)
+	c.Do(x86.MOV, room, private.At(sliceLen))
+	c.Emit(x86.I(x86.SHRI, room).With(bits.TrailingZeros(uint(c.plan.Lanes / 4))))
+}
+
+// openRegion sets object to the bytes of a Region, and room to how many of them the access may use.
+func (c *compiler) openRegion(a *access, region x86.Operand) {
+	size := unsafe.Offsetof(Region{}.Writable)
+	if a.Code == micro.Load {
+		size = unsafe.Offsetof(Region{}.Readable)
+	}
+	c.Do(x86.MOV, object, region.At(0))
+	c.Do(x86.MOV, room.As(x86.R32), region.At(int(size)))
+}
+
+var regionShift = bits.TrailingZeros(uint(unsafe.Sizeof(Region{})))
+
+// checkObject makes sure that rax is the number of an object that the access can reach.
+func (c *compiler) checkObject(a *access, bad x86.Label) {
+	c.Do(x86.CMP, rax, field(unsafe.Offsetof(layout.Regions)).At(sliceLen))
+	if c.Jump(x86.Below.Not(), bad); a.space != micro.Flat {
+		c.Emit(x86.I(x86.CMPI, eax).With(micro.FirstObject))
+		c.Jump(x86.Below, bad)
+	}
 }
 
 // findRegion makes the object whose number is in rax the last.
@@ -292,15 +324,10 @@ func (c *compiler) findRegion(a *access) {
 	last, found := a.last, c.NewLabel()
 	c.Do(x86.CMP, rax, last)
 	c.Jump(x86.NotEqual, c.later(func() {
-		regions := field(unsafe.Offsetof(layout.Regions))
-		c.Do(x86.CMP, rax, regions.At(sliceLen))
-		if c.Jump(x86.Below.Not(), a.slow); a.space != micro.Flat {
-			c.Emit(x86.I(x86.CMPI, eax).With(micro.FirstObject))
-			c.Jump(x86.Below, a.slow)
-		}
+		c.checkObject(a, a.slow)
 		c.Do(x86.MOVTO, last, rax)
-		c.Emit(x86.I(x86.SHLI, rax).With(bits.TrailingZeros(uint(unsafe.Sizeof(Region{})))))
-		c.Do(x86.ADD, rax, regions)
+		c.Emit(x86.I(x86.SHLI, rax).With(regionShift))
+		c.Do(x86.ADD, rax, field(unsafe.Offsetof(layout.Regions)))
 		c.Do(x86.MOVTO, last.At(8), rax)
 		c.Jump(x86.Always, found)
 	}))

@@ -93,7 +93,7 @@ func (c *compiler) compileBlock(index int) {
 		case micro.Load, micro.Store, micro.Atomic:
 			c.access(op)
 		case micro.ReadLane, micro.WriteLane:
-			c.moveLane(op)
+			c.readOrWriteLane(op)
 		case micro.Permute, micro.PermuteActive:
 			c.permute(op)
 		case micro.Fence:

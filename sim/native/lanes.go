@@ -278,86 +278,48 @@ func (c *compiler) eachLane(body func()) {
 }
 
 func (c *compiler) moveEachLane(a *access) {
+	stride, gathers := 1, a.Code == micro.Load && c.path == vector.AVX512
 	if a.space == micro.Private { // the offset of the word's row, of the lane, and of the byte
-		c.Do(x86.VPAND, c.v(temp1), c.v(offsets), c.Constant(vector.Splat(3)))
-		c.Do(x86.VPXOR, c.v(offsets), c.v(offsets), c.v(temp1))
-		c.Emit(x86.I(x86.VPSLLD, c.v(offsets), c.v(offsets)).With(bits.TrailingZeros(uint(c.plan.Lanes))))
-		c.Do(x86.VPADDD, c.v(offsets), c.v(offsets), c.v(temp1))
+		stride = c.plan.Lanes
+		c.Do(x86.VPAND, c.v(deltas), c.v(offsets), c.Constant(vector.Splat(3)))
+		c.Do(x86.VPXOR, c.v(offsets), c.v(offsets), c.v(deltas))
+		c.Emit(x86.I(x86.VPSLLD, c.v(offsets), c.v(offsets)).With(bits.TrailingZeros(uint(stride))))
 		c.Do(x86.VMOVDQU, c.v(temp1), here(c.row(micro.LaneID)))
 		c.Emit(x86.I(x86.VPSLLD, c.v(temp1), c.v(temp1)).With(2))
-		c.Do(x86.VPADDD, c.v(offsets), c.v(offsets), c.v(temp1))
-	}
-	memory := func(offset x86.Operand, at int) x86.Operand {
-		if a.space == micro.Private {
-			at *= c.plan.Lanes
+		if c.Do(x86.VPADDD, c.v(offsets), c.v(offsets), c.v(temp1)); !gathers {
+			c.Do(x86.VPADDD, c.v(offsets), c.v(offsets), c.v(deltas))
 		}
-		return object.Plus(offset, 1).At(at)
+	} else if gathers && a.Size < 4 { // whole words are gathered, so those at the object's end start a little early
+		c.Do(x86.VPSUBD, c.v(temp1), c.v(lastOffsets), c.Constant(vector.Splat(4-uint32(a.Size))))
+		c.jumpIfAny(c.v(temp1), 1<<31, a.slow)
+		c.Do(x86.VPMINUD, c.v(temp1), c.v(temp1), c.v(offsets))
+		c.Do(x86.VPSUBD, c.v(deltas), c.v(offsets), c.v(temp1))
+		c.Do(x86.VMOVDQU, c.v(offsets), c.v(temp1))
 	}
-	if a.Code == micro.Load && a.Size >= 4 && c.path == vector.AVX512 {
-		for _, p := range a.pieces {
-			c.Do(x86.VPXOR, c.v(temp1), c.v(temp1), c.v(temp1))
-			c.path.Spread(c, k2, active)
-			c.Emit(x86.I(x86.VPGATHERDD, c.v(temp1), memory(c.v(offsets), p.at)).Under(k2))
-			c.Do(x86.VMOVDQUTO, here(p.spare), c.v(temp1))
-		}
+	if !gathers {
+		c.eachLane(func() { c.moveLane(a, func(at int) x86.Operand { return object.Plus(offset, 1).At(at * stride) }) })
 		return
 	}
-	c.eachLane(func() {
-		for _, p := range a.pieces {
-			c.loadPiece(eax, memory(offset, p.at), a.Size)
-			c.Do(x86.MOVTO, p.spare.Plus(rdx, 4), eax)
-		}
-		for word := 0; word < a.DataWords() && a.Code == micro.Store; word++ {
-			c.fetchLane(eax, a.C.Next(word), rdx)
-			c.Do([...]x86.Op{1: x86.MOVTO8, 2: x86.MOVTO16, 3: x86.MOVTO}[min(a.Size, 3)], memory(offset, 4*word), eax)
-		}
-	})
-}
-
-// atomicForm returns the operation that an atomic applies, if compiled code does that one. An
-// exchange is left to the engine, which looks out for lanes that wait for a lock.
-func atomicForm(op *micro.Op) (lane.Op, bool) {
-	forms := [...]lane.Op{micro.AtomicAdd: lane.Add, micro.AtomicSub: lane.Sub, micro.AtomicAnd: lane.And, micro.AtomicOr: lane.Or, micro.AtomicXor: lane.Xor,
-		micro.AtomicMinS: lane.MinS, micro.AtomicMaxS: lane.MaxS, micro.AtomicMinU: lane.MinU, micro.AtomicMaxU: lane.MaxU}
-	if int(op.Update) >= len(forms) || op.Size < 4 || op.Space == micro.Private {
-		return 0, false
+	if a.Size < 4 {
+		c.Emit(x86.I(x86.VPSLLD, c.v(deltas), c.v(deltas)).With(3))
 	}
-	return forms[op.Update], forms[op.Update] != lane.Mov
+	for _, p := range a.pieces {
+		c.Do(x86.VPXOR, c.v(temp1), c.v(temp1), c.v(temp1))
+		c.path.Spread(c, k2, active)
+		c.Emit(x86.I(x86.VPGATHERDD, c.v(temp1), object.Plus(c.v(offsets), 1).At(p.at*stride)).Under(k2))
+		c.extract(a, c.v(temp1), c.v(deltas))
+		c.Do(x86.VMOVDQUTO, here(p.spare), c.v(temp1))
+	}
 }
 
-func (c *compiler) updateLanes(a *access) {
-	op, _ := atomicForm(a.Op)
-	memory, words := object.Plus(offset, 1), a.DataWords()
-	old, operand, updated := general(rax, words), general(room, words), general(bias, words)
-	c.findOffsets(a)
-	c.eachLane(func() {
-		if c.fetchLane(operand.As(x86.R32), a.C, rdx); words == 2 {
-			c.fetchLane(eax, a.C.Next(1), rdx)
-			c.Emit(x86.I(x86.SHLI, rax).With(32))
-			c.Do(x86.OR, operand, rax)
-		}
-		c.Do(x86.MOV, old, memory)
-		retry := c.Here()
-		c.Do(x86.MOV, updated, old)
-		if c.combine(op, updated, operand); c.options.Threaded && a.space != micro.Shared {
-			// A minimum or maximum seldom changes, and writing it back would take its cache line from the other threads.
-			unchanged := c.NewLabel()
-			if c.plan.Insts[a.Inst].Order <= micro.Relaxed { // stronger orders rely on the lock as a fence
-				c.Do(x86.CMP, updated, old)
-				c.Jump(x86.Equal, unchanged)
-			}
-			c.Lock()
-			c.Do(x86.CMPXCHG, memory, updated)
-			c.Jump(x86.NotEqual, retry)
-			c.Bind(unchanged)
-		} else {
-			c.Do(x86.MOVTO, memory, updated)
-		}
-		for _, p := range a.pieces {
-			if p.at != 0 {
-				c.Emit(x86.I(x86.SHRI, rax).With(32))
-			}
-			c.Do(x86.MOVTO, p.spare.Plus(rdx, 4), eax)
-		}
-	})
+// moveLane loads or stores for the lane in rdx. Its bytes are found by their distance from the lowest.
+func (c *compiler) moveLane(a *access, memory func(at int) x86.Operand) {
+	for _, p := range a.pieces {
+		c.loadPiece(eax, memory(p.at), a.Size)
+		c.Do(x86.MOVTO, p.spare.Plus(rdx, 4), eax)
+	}
+	for word := 0; word < a.DataWords() && a.Code == micro.Store; word++ {
+		c.fetchLane(eax, a.C.Next(word), rdx)
+		c.Do([...]x86.Op{1: x86.MOVTO8, 2: x86.MOVTO16, 3: x86.MOVTO}[min(a.Size, 3)], memory(4*word), eax)
+	}
 }

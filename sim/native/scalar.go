@@ -153,7 +153,7 @@ func (c *compiler) computeFirstLane(op *micro.Op) {
 	}
 }
 
-func (c *compiler) moveLane(op *micro.Op) {
+func (c *compiler) readOrWriteLane(op *micro.Op) {
 	switch {
 	case op.A.Place >= micro.InMask:
 		c.handOver(op)
@@ -179,4 +179,12 @@ func (c *compiler) fetchLane(dst x86.Operand, o micro.Operand, laneID x86.Operan
 	} else {
 		c.fetch(dst, o)
 	}
+}
+
+// fetchWide is fetchLane for two words.
+func (c *compiler) fetchWide(dst x86.Operand, o micro.Operand, laneID, temp x86.Operand) {
+	c.fetchLane(dst.As(x86.R32), o, laneID)
+	c.fetchLane(temp.As(x86.R32), o.Next(1), laneID)
+	c.Emit(x86.I(x86.SHLI, temp).With(32))
+	c.Do(x86.OR, dst, temp)
 }
