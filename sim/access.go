@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/volsim/volsim/sim/micro"
+	"github.com/volsim/volsim/sim/native"
 )
 
 // access executes a Load, a Store or an Atomic, lane by lane. Compiled code has faster ways for
@@ -396,8 +397,7 @@ func (w *Wave) update(a *Access) {
 		}
 	}
 	if !changed && op.Update <= micro.CompareExchange {
-		// Most likely the lanes are waiting for a lock, so its holder should run soon.
-		w.refused, w.state.Fuel = true, min(w.state.Fuel, 2)
+		w.state.Refused, w.state.Fuel = 1, min(w.state.Fuel, native.RefusedFuel)
 	}
 }
 

@@ -23,7 +23,8 @@ func (w *Wave) control(op *micro.Op) {
 		}
 	case micro.JumpIndirect:
 		if target, ok := w.codeAt(w.Scalar(op.A, 2), 0); ok {
-			w.jump(target)
+			s.Fuel-- // whichever way it goes, as a Call does
+			w.moveTo(target)
 		}
 	case micro.Branch, micro.BranchNot:
 		taken := w.truth(op.A) & exec

@@ -129,8 +129,8 @@ func (g *Group) run() (polling bool) {
 			if g.disband(); w.state.Fuel > 0 {
 				continue
 			}
-			polls, others := w.refused || g.worker.plan.BlockAt(w.state.PC).Polls, len(w.state.Ready) > 0
-			w.state.Fuel, w.refused = turnFuel, false
+			polls, others := w.state.Refused != 0 || g.worker.plan.BlockAt(w.state.PC).Polls, len(w.state.Ready) > 0
+			w.state.Fuel, w.state.Refused = turnFuel, 0
 			tired, polling = true, polling && polls
 			// The lanes that get to run now may hold a lock, so they go before the other waves.
 			if polls && w.Yield() && others && extensions < MaxBlock {

@@ -97,8 +97,11 @@ func (k *randomKernel) access() {
 	size := []int{1, 2, 4, 4, 4, 8, 12, 16}[k.IntN(8)]
 	op := micro.Op{Code: micro.Load + micro.Code(k.IntN(2)), Size: uint8(size), Signed: k.IntN(2) == 0, Space: micro.Space(k.IntN(int(micro.Spaces)))}
 	step := size & -size
-	if k.IntN(8) == 0 && (size == 4 || size == 8) {
-		op.Code, op.Update, op.D = micro.Atomic, micro.Update(k.IntN(int(micro.AtomicAddFlushed))), k.anySource(op.DataWords())
+	if k.IntN(5) == 0 && (size == 4 || size == 8) {
+		op.Code, op.Update, op.D = micro.Atomic, micro.Update(k.IntN(int(micro.AtomicMaxFloat)+1)), k.anySource(op.DataWords())
+		if op.Update == micro.AtomicAddFlushed && size == 8 {
+			op.Update = micro.CompareExchange
+		}
 	} else if op.Aligned = k.IntN(2) == 0; !op.Aligned && k.IntN(4) == 0 {
 		step = 1
 	}
@@ -106,7 +109,7 @@ func (k *randomKernel) access() {
 		op.C = k.anySource(op.DataWords())
 	}
 	start := c(uint64(step * k.IntN(8)))
-	switch k.IntN(7) {
+	switch k.IntN(8) {
 	case 0:
 		op.B = start
 	case 2, 3: // the rows of a narrow tile
@@ -115,6 +118,8 @@ func (k *randomKernel) access() {
 		op.B = k.row(lane.Add, k.row(lane.Mul, k.row(lane.DivU, micro.LaneID, width), c(uint64(16*k.IntN(6)))), column)
 	case 1:
 		op.B = k.row(lane.Mul, k.row(lane.And, k.anyRow(1), c(uint64(1<<k.IntN(7)-1))), c(uint64(step)))
+	case 4: // backwards
+		op.B = k.row(lane.Add, k.row(lane.Mul, k.row(lane.Sub, c(63), micro.LaneID), c(uint64(size))), start)
 	default:
 		op.B = k.row(lane.Add, k.row(lane.Mul, micro.LaneID, c(uint64(size*[]int{0, 1, 1, 1, 2}[k.IntN(5)]))), start)
 	}

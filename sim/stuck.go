@@ -83,7 +83,7 @@ func (g *Group) probe(turns int) bool {
 			if g.reports = append(g.reports, w.probe.report); g.reportLine == 0 {
 				g.reportLine = w.probe.line
 			}
-			w.probe, w.state.Fuel, w.refused = nil, turnFuel, false
+			w.probe, w.state.Fuel, w.state.Refused = nil, turnFuel, 0
 		}
 	}()
 	allowed := max((256+16*turns)*len(g.Waves), 4*t.longestProof)

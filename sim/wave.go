@@ -24,7 +24,6 @@ type Wave struct {
 	waiting []waiter
 	calls   int64
 	clock   uint64
-	refused bool // in this turn an exchange or a compare-exchange changed nothing
 	probe   *probe
 	// Watch, if an Observer sets it, is called before each micro-operation.
 	Watch func(op *micro.Op, pc int32)

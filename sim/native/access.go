@@ -58,7 +58,7 @@ func (c *compiler) access(op *micro.Op) {
 		a.index = op.B
 	}
 	unusual := op.A.PerLane() && op.B.PerLane() || op.Dst.Place >= micro.InMask || max(op.A.Place, op.B.Place, op.C.Place) >= micro.InMask
-	if _, has := atomicForm(op); unusual || op.Code == micro.Atomic && !has || op.Dst.Place == micro.InWord && (op.Code != micro.Load || op.Space == micro.Private) {
+	if unusual || op.Code == micro.Atomic && !hasAtomicForm(op) || op.Dst.Place == micro.InWord && (op.Code != micro.Load || op.Space == micro.Private) {
 		c.handOver(op)
 		return
 	}
@@ -228,7 +228,7 @@ func (c *compiler) move(a *access) {
 	}
 	if a.Code == micro.Atomic {
 		c.eachVector(active, func(x86.Label) { c.checkLanes(a) })
-		c.eachVector(active, func(x86.Label) { c.updateLanes(a) })
+		c.update(a)
 	} else {
 		c.eachVector(active, func(next x86.Label) { c.moveLanes(a, next) })
 	}

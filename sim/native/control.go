@@ -103,7 +103,7 @@ func (c *compiler) enterBlock() {
 	c.Do(x86.JMP, eax)
 }
 
-// jumpIndirect serves GCN's calls and returns. Each takes fuel, whichever way it goes.
+// jumpIndirect serves GCN's calls and returns.
 func (c *compiler) jumpIndirect(op *micro.Op, otherwise x86.Label) {
 	if c.plan.Control != micro.Masked {
 		c.Jump(x86.Always, otherwise)

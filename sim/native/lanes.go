@@ -127,12 +127,15 @@ func (c *compiler) moveLanes(a *access, next x86.Label) {
 		try(c.movePrivateRows)
 	case a.Code == micro.Load:
 		if try(c.loadWindow); a.Size >= 4 && a.extent > 4 && a.extent <= 16 && a.extent%4 == 0 {
-			try(c.moveVectorOfRecords)
+			try(c.moveVectorOfRecords(false))
 		}
 	case a.Size == 4:
 		try(c.storeContiguous)
 	case c.hasRecords(a):
-		try(c.moveVectorOfRecords)
+		try(c.moveVectorOfRecords(false))
+	}
+	if c.hasRecords(a) && a.extent == int(a.Size) && a.Size <= 4 {
+		try(c.moveVectorOfRecords(true))
 	}
 	if c.hasStretches(a) {
 		try(c.moveStretches)

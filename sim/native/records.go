@@ -24,22 +24,36 @@ func (c *compiler) hasRecords(a *access) bool {
 	return a.index.PerLane() && a.space != micro.Private && (a.Code == micro.Load || a.Code == micro.Store && (a.Size >= 4 || c.path == vector.AVX512))
 }
 
-func (c *compiler) moveVectorOfRecords(a *access, other x86.Label) {
-	c.jumpUnlessAllActive(other)
-	c.Do(x86.VPXOR, c.v(temp1), c.v(deltas), c.Constant(vector.Ramp(0, uint32(a.extent))))
-	c.jumpIfAny(c.v(temp1), lane.True, other)
-	c.moveRecords(a, a.extent)
+// moveVectorOfRecords serves a whole host vector whose lanes go up, or down, by their extent.
+func (c *compiler) moveVectorOfRecords(backwards bool) func(*access, x86.Label) {
+	return func(a *access, other x86.Label) {
+		step := a.extent
+		if backwards {
+			step = -step
+		}
+		c.jumpUnlessAllActive(other)
+		c.Do(x86.VPXOR, c.v(temp1), c.v(deltas), c.Constant(vector.Ramp(0, uint32(step))))
+		if c.jumpIfAny(c.v(temp1), lane.True, other); backwards {
+			c.Emit(x86.I(x86.ADDI, offset).With(step * (c.path.Lanes() - 1)))
+			c.Do(x86.PREFETCH, object.Plus(offset, 1).At(prefetchLanes*step))
+		}
+		c.moveRecords(a, a.extent, backwards)
+	}
 }
 
 // moveRecords moves a host vector of records of some size, from offset on.
-func (c *compiler) moveRecords(a *access, size int) {
+func (c *compiler) moveRecords(a *access, size int, backwards bool) {
 	words, lanes, memory, value := (size+3)/4, c.path.Lanes(), object.Plus(offset, 1), c.v(temp2)
+	turn := 0 // takes a lane to its record, and back
+	if backwards {
+		turn = lanes - 1
+	}
 	if a.Code == micro.Store {
 		for word := range words {
 			c.Do(x86.VMOVDQU, c.v(sources+word), c.vectorOf(a.C.Next(word), value))
 		}
 		for part := range words {
-			from := c.shuffle(words, func(i int) (n, at int) { return (part*lanes + i) % words, (part*lanes + i) / words })
+			from := c.shuffle(words, func(i int) (n, at int) { return (part*lanes + i) % words, (part*lanes+i)/words ^ turn })
 			c.Do(storeVector(size), memory.At(4*part*lanes), from)
 		}
 		return
@@ -54,7 +68,7 @@ func (c *compiler) moveRecords(a *access, size int) {
 			c.Do([...]x86.Op{1: x86.VPMOVZXBD, 2: x86.VPMOVZXWD, 3: x86.VMOVDQU}[min(size, 3)], c.v(sources+part), memory.At(record+4*part*lanes))
 		}
 		loaded = record
-		c.Do(x86.VMOVDQUTO, here(p.spare), c.shuffle(words, func(i int) (n, at int) { return (i*words + word) / lanes, (i*words + word) % lanes }))
+		c.Do(x86.VMOVDQUTO, here(p.spare), c.shuffle(words, func(i int) (n, at int) { return ((i^turn)*words + word) / lanes, ((i^turn)*words + word) % lanes }))
 	}
 }
 
@@ -65,7 +79,7 @@ func storeVector(size int) x86.Op {
 
 // shuffle makes a vector from the first few sources. For each of its words, from says which and where.
 func (c *compiler) shuffle(count int, from func(word int) (n, at int)) x86.Operand {
-	if count == 1 {
+	if _, first := from(0); count == 1 && first == 0 {
 		return c.v(sources)
 	}
 	var picks [16]uint32
@@ -76,7 +90,7 @@ func (c *compiler) shuffle(count int, from func(word int) (n, at int)) x86.Opera
 		lanesFrom[n] |= 1 << word
 	}
 	dst := c.v(temp2)
-	if c.path == vector.AVX512 {
+	if c.path == vector.AVX512 && count > 1 {
 		// The indices give way to the result: first in the lanes that come from the first two sources.
 		c.Do(x86.VMOVDQU, dst, c.constant(picks))
 		for pair := 0; 2*pair < count; pair++ {

@@ -36,6 +36,8 @@ type State struct {
 	Fuel int32
 	// Limit is the rank at which other lanes of the wave wait for these.
 	Limit int32
+	// Refused is 1 if, in this turn, an exchange or a compare-exchange has changed nothing.
+	Refused int32
 	// LastInst is the instruction that jumped to code of no instruction.
 	LastInst int32
 
@@ -47,6 +49,10 @@ type State struct {
 	Next   *State // the first wave follows the last
 	Convoy *Convoy
 }
+
+// RefusedFuel is the most that a wave keeps once it is Refused. Most likely its lanes are waiting
+// for a lock, so the holder should run soon.
+const RefusedFuel = 2
 
 // Convoy lets a group's waves pass barriers, and exit, without leaving compiled code. While they
 // reach the same place in order, each with all its lanes, one simply hands over to the next. The
@@ -89,7 +95,8 @@ const (
 	textAt        = flatScratchAt + 8 // the addresses of three tables
 	entriesAt     = textAt + 8
 	labelsAt      = entriesAt + 8
-	snapshotsAt   = flatScratchAt + vectorBytes
+	updateAt      = flatScratchAt + vectorBytes
+	snapshotsAt   = updateAt + 2*vectorBytes
 	maxSnapshots  = 256
 	spillsAt      = snapshotsAt + 8*maxSnapshots
 	countersAt    = spillsAt + 2*maxRunSize*vectorBytes

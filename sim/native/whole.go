@@ -70,7 +70,7 @@ func (c *compiler) moveWaveOfRecords(a *access, other x86.Label) {
 	size, expected, index := int(a.Size), c.v(deltas), here(c.row(a.index))
 	move := func() {
 		c.prefetch(a)
-		c.moveRecords(a, size)
+		c.moveRecords(a, size, false)
 	}
 	c.Emit(x86.I(x86.SUBI, room).With((c.path.Lanes() - 1) * size))
 	c.Jump(x86.Below, other)

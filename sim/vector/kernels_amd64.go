@@ -56,6 +56,10 @@ var avx512Kernels = [lane.Count]lane.Kernel{
 	lane.MulWideS:        avx512MulWideS,
 	lane.MulHiU64:        avx512MulHiU64,
 	lane.MulHiS64:        avx512MulHiS64,
+	lane.DivU64:          avx512DivU64,
+	lane.DivS64:          avx512DivS64,
+	lane.RemU64:          avx512RemU64,
+	lane.RemS64:          avx512RemS64,
 	lane.And64:           avx512And64,
 	lane.Or64:            avx512Or64,
 	lane.Xor64:           avx512Xor64,
@@ -185,6 +189,10 @@ var avx2Kernels = [lane.Count]lane.Kernel{
 	lane.MulWideS:        avx2MulWideS,
 	lane.MulHiU64:        avx2MulHiU64,
 	lane.MulHiS64:        avx2MulHiS64,
+	lane.DivU64:          avx2DivU64,
+	lane.DivS64:          avx2DivS64,
+	lane.RemU64:          avx2RemU64,
+	lane.RemS64:          avx2RemS64,
 	lane.And64:           avx2And64,
 	lane.Or64:            avx2Or64,
 	lane.Xor64:           avx2Xor64,
@@ -312,6 +320,10 @@ func avx512MulWideU(r *lane.Rows)
 func avx512MulWideS(r *lane.Rows)
 func avx512MulHiU64(r *lane.Rows)
 func avx512MulHiS64(r *lane.Rows)
+func avx512DivU64(r *lane.Rows)
+func avx512DivS64(r *lane.Rows)
+func avx512RemU64(r *lane.Rows)
+func avx512RemS64(r *lane.Rows)
 func avx512And64(r *lane.Rows)
 func avx512Or64(r *lane.Rows)
 func avx512Xor64(r *lane.Rows)
@@ -438,6 +450,10 @@ func avx2MulWideU(r *lane.Rows)
 func avx2MulWideS(r *lane.Rows)
 func avx2MulHiU64(r *lane.Rows)
 func avx2MulHiS64(r *lane.Rows)
+func avx2DivU64(r *lane.Rows)
+func avx2DivS64(r *lane.Rows)
+func avx2RemU64(r *lane.Rows)
+func avx2RemS64(r *lane.Rows)
 func avx2And64(r *lane.Rows)
 func avx2Or64(r *lane.Rows)
 func avx2Xor64(r *lane.Rows)

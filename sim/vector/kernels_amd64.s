@@ -1111,6 +1111,564 @@ lanes:
 	VZEROUPPER
 	RET
 
+// func avx512DivU64(r *struct{})
+// Requires: AVX
+TEXT ·avx512DivU64(SB), NOSPLIT, $0-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU32   (R9)(CX*4), Z0
+	VPUNPCKLDQ  constants<>+0(SB), Z0, Z1
+	VPUNPCKHDQ  constants<>+0(SB), Z0, Z2
+	VSUBPD      constants<>+64(SB), Z1, Z1
+	VSUBPD      constants<>+64(SB), Z2, Z2
+	VMOVDQU32   (R8)(CX*4), Z3
+	VPUNPCKLDQ  constants<>+0(SB), Z3, Z4
+	VPUNPCKHDQ  constants<>+0(SB), Z3, Z5
+	VSUBPD      constants<>+64(SB), Z4, Z4
+	VSUBPD      constants<>+64(SB), Z5, Z5
+	VFMADD231PD constants<>+1024(SB), Z1, Z4
+	VFMADD231PD constants<>+1024(SB), Z2, Z5
+	VMOVDQU32   constants<>+1088(SB), Z1
+	VDIVPD      Z4, Z1, Z2
+	VDIVPD      Z5, Z1, Z1
+	VMULPD      constants<>+1152(SB), Z2, Z4
+	VMULPD      constants<>+1152(SB), Z1, Z5
+	VMOVDQU32   (DI)(CX*4), Z6
+	VPUNPCKLDQ  constants<>+0(SB), Z6, Z7
+	VPUNPCKHDQ  constants<>+0(SB), Z6, Z8
+	VSUBPD      constants<>+64(SB), Z7, Z7
+	VSUBPD      constants<>+64(SB), Z8, Z8
+	VMOVDQU32   (SI)(CX*4), Z9
+	VPUNPCKLDQ  constants<>+0(SB), Z9, Z10
+	VPUNPCKHDQ  constants<>+0(SB), Z9, Z11
+	VSUBPD      constants<>+64(SB), Z10, Z10
+	VSUBPD      constants<>+64(SB), Z11, Z11
+	VMOVDQU32   Z10, Z12
+	VFMADD231PD constants<>+1024(SB), Z7, Z12
+	VMOVDQU32   Z11, Z7
+	VFMADD231PD constants<>+1024(SB), Z8, Z7
+	VMULPD      Z4, Z12, Z4
+	VMULPD      Z5, Z7, Z5
+	VRNDSCALEPD $0x09, Z4, Z4
+	VRNDSCALEPD $0x09, Z5, Z5
+	VADDPD      constants<>+64(SB), Z4, Z4
+	VADDPD      constants<>+64(SB), Z5, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z4
+	VPUNPCKLDQ  Z3, Z3, Z5
+	VPUNPCKHDQ  Z3, Z3, Z7
+	VMOVDQU32   constants<>+192(SB), Z8
+	VPMULUDQ    Z5, Z8, Z12
+	VPMULUDQ    Z7, Z8, Z13
+	VSHUFPS     $0xdd, Z13, Z12, Z12
+	VPMULLD     Z3, Z4, Z13
+	VPADDD      Z13, Z12, Z12
+	VPSUBD      Z12, Z6, Z6
+	VPUNPCKLDQ  constants<>+0(SB), Z6, Z12
+	VPUNPCKHDQ  constants<>+0(SB), Z6, Z13
+	VSUBPD      constants<>+64(SB), Z12, Z12
+	VSUBPD      constants<>+64(SB), Z13, Z13
+	VFMADD231PD constants<>+1024(SB), Z12, Z10
+	VFMADD231PD constants<>+1024(SB), Z13, Z11
+	VMULPD      Z2, Z10, Z2
+	VMULPD      Z1, Z11, Z1
+	VRNDSCALEPD $0x09, Z2, Z2
+	VRNDSCALEPD $0x09, Z1, Z1
+	VADDPD      constants<>+64(SB), Z2, Z2
+	VADDPD      constants<>+64(SB), Z1, Z1
+	VSHUFPS     $0x88, Z1, Z2, Z10
+	VSHUFPS     $0xdd, Z1, Z2, Z1
+	VPANDD      constants<>+832(SB), Z1, Z1
+	VPMULLD     Z3, Z10, Z2
+	VPUNPCKLDQ  Z10, Z10, Z11
+	VPUNPCKHDQ  Z10, Z10, Z12
+	VPMULUDQ    Z5, Z11, Z5
+	VPMULUDQ    Z7, Z12, Z7
+	VSHUFPS     $0xdd, Z7, Z5, Z5
+	VPMULLD     Z0, Z10, Z7
+	VPMULLD     Z3, Z1, Z11
+	VPADDD      Z11, Z7, Z7
+	VPADDD      Z7, Z5, Z5
+	VPSUBD      Z2, Z9, Z7
+	VPSUBD      Z5, Z6, Z5
+	VPCMPUD     $0x01, Z2, Z9, K2
+	VPMOVM2D    K2, Z2
+	VPADDD      Z2, Z5, Z2
+	VPCMPUD     $0x01, Z2, Z0, K2
+	VPMOVM2D    K2, Z5
+	VPCMPEQD    Z2, Z0, K2
+	VPMOVM2D    K2, Z2
+	VPCMPUD     $0x02, Z7, Z3, K2
+	VPMOVM2D    K2, Z6
+	VPANDD      Z6, Z2, Z2
+	VPORD       Z2, Z5, Z2
+	VPADDD      Z1, Z4, Z1
+	VPSUBD      Z2, Z10, Z4
+	VPSUBD      Z2, Z1, Z1
+	VPCMPUD     $0x01, Z2, Z10, K2
+	VPMOVM2D    K2, Z2
+	VPADDD      Z2, Z1, Z1
+	VPORD       Z0, Z3, Z0
+	VPCMPEQD    Z8, Z0, K2
+	VPMOVM2D    K2, Z0
+	VPORD       Z0, Z4, Z2
+	VMOVDQU32   Z2, (DX)(CX*4)
+	VPORD       Z0, Z1, Z0
+	VMOVDQU32   Z0, (BX)(CX*4)
+	ADDQ        $0x10, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
+	VZEROUPPER
+	RET
+
+// func avx512DivS64(r *struct{})
+// Requires: AVX
+TEXT ·avx512DivS64(SB), NOSPLIT, $0-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU32   (DI)(CX*4), Z0
+	VPSRAD      $0x1f, Z0, Z1
+	VMOVDQU32   (SI)(CX*4), Z2
+	VPXORD      Z1, Z2, Z2
+	VPXORD      Z1, Z0, Z0
+	VPSUBD      Z1, Z2, Z3
+	VPSUBD      Z1, Z0, Z0
+	VPCMPUD     $0x01, Z1, Z2, K2
+	VPMOVM2D    K2, Z2
+	VPADDD      Z2, Z0, Z0
+	VMOVDQU32   (R9)(CX*4), Z2
+	VPSRAD      $0x1f, Z2, Z4
+	VMOVDQU32   (R8)(CX*4), Z5
+	VPXORD      Z4, Z5, Z6
+	VPXORD      Z4, Z2, Z7
+	VPSUBD      Z4, Z6, Z8
+	VPSUBD      Z4, Z7, Z7
+	VPCMPUD     $0x01, Z4, Z6, K2
+	VPMOVM2D    K2, Z6
+	VPADDD      Z6, Z7, Z6
+	VPUNPCKLDQ  constants<>+0(SB), Z6, Z7
+	VPUNPCKHDQ  constants<>+0(SB), Z6, Z9
+	VSUBPD      constants<>+64(SB), Z7, Z7
+	VSUBPD      constants<>+64(SB), Z9, Z9
+	VPUNPCKLDQ  constants<>+0(SB), Z8, Z10
+	VPUNPCKHDQ  constants<>+0(SB), Z8, Z11
+	VSUBPD      constants<>+64(SB), Z10, Z10
+	VSUBPD      constants<>+64(SB), Z11, Z11
+	VFMADD231PD constants<>+1024(SB), Z7, Z10
+	VFMADD231PD constants<>+1024(SB), Z9, Z11
+	VMOVDQU32   constants<>+1088(SB), Z7
+	VDIVPD      Z10, Z7, Z9
+	VDIVPD      Z11, Z7, Z7
+	VMULPD      constants<>+1152(SB), Z9, Z10
+	VMULPD      constants<>+1152(SB), Z7, Z11
+	VPUNPCKLDQ  constants<>+0(SB), Z0, Z12
+	VPUNPCKHDQ  constants<>+0(SB), Z0, Z13
+	VSUBPD      constants<>+64(SB), Z12, Z12
+	VSUBPD      constants<>+64(SB), Z13, Z13
+	VPUNPCKLDQ  constants<>+0(SB), Z3, Z14
+	VPUNPCKHDQ  constants<>+0(SB), Z3, Z15
+	VSUBPD      constants<>+64(SB), Z14, Z14
+	VSUBPD      constants<>+64(SB), Z15, Z15
+	VMOVDQU32   Z14, Z16
+	VFMADD231PD constants<>+1024(SB), Z12, Z16
+	VMOVDQU32   Z15, Z12
+	VFMADD231PD constants<>+1024(SB), Z13, Z12
+	VMULPD      Z10, Z16, Z10
+	VMULPD      Z11, Z12, Z11
+	VRNDSCALEPD $0x09, Z10, Z10
+	VRNDSCALEPD $0x09, Z11, Z11
+	VADDPD      constants<>+64(SB), Z10, Z10
+	VADDPD      constants<>+64(SB), Z11, Z11
+	VSHUFPS     $0x88, Z11, Z10, Z10
+	VPUNPCKLDQ  Z8, Z8, Z11
+	VPUNPCKHDQ  Z8, Z8, Z12
+	VMOVDQU32   constants<>+192(SB), Z13
+	VPMULUDQ    Z11, Z13, Z16
+	VPMULUDQ    Z12, Z13, Z17
+	VSHUFPS     $0xdd, Z17, Z16, Z16
+	VPMULLD     Z8, Z10, Z17
+	VPADDD      Z17, Z16, Z16
+	VPSUBD      Z16, Z0, Z0
+	VPUNPCKLDQ  constants<>+0(SB), Z0, Z16
+	VPUNPCKHDQ  constants<>+0(SB), Z0, Z17
+	VSUBPD      constants<>+64(SB), Z16, Z16
+	VSUBPD      constants<>+64(SB), Z17, Z17
+	VFMADD231PD constants<>+1024(SB), Z16, Z14
+	VFMADD231PD constants<>+1024(SB), Z17, Z15
+	VMULPD      Z9, Z14, Z9
+	VMULPD      Z7, Z15, Z7
+	VRNDSCALEPD $0x09, Z9, Z9
+	VRNDSCALEPD $0x09, Z7, Z7
+	VADDPD      constants<>+64(SB), Z9, Z9
+	VADDPD      constants<>+64(SB), Z7, Z7
+	VSHUFPS     $0x88, Z7, Z9, Z14
+	VSHUFPS     $0xdd, Z7, Z9, Z7
+	VPANDD      constants<>+832(SB), Z7, Z7
+	VPMULLD     Z8, Z14, Z9
+	VPUNPCKLDQ  Z14, Z14, Z15
+	VPUNPCKHDQ  Z14, Z14, Z16
+	VPMULUDQ    Z11, Z15, Z11
+	VPMULUDQ    Z12, Z16, Z12
+	VSHUFPS     $0xdd, Z12, Z11, Z11
+	VPMULLD     Z6, Z14, Z12
+	VPMULLD     Z8, Z7, Z15
+	VPADDD      Z15, Z12, Z12
+	VPADDD      Z12, Z11, Z11
+	VPSUBD      Z9, Z3, Z12
+	VPSUBD      Z11, Z0, Z0
+	VPCMPUD     $0x01, Z9, Z3, K2
+	VPMOVM2D    K2, Z3
+	VPADDD      Z3, Z0, Z0
+	VPCMPUD     $0x01, Z0, Z6, K2
+	VPMOVM2D    K2, Z3
+	VPCMPEQD    Z0, Z6, K2
+	VPMOVM2D    K2, Z0
+	VPCMPUD     $0x02, Z12, Z8, K2
+	VPMOVM2D    K2, Z9
+	VPANDD      Z9, Z0, Z0
+	VPORD       Z0, Z3, Z0
+	VPADDD      Z7, Z10, Z3
+	VPSUBD      Z0, Z14, Z7
+	VPSUBD      Z0, Z3, Z3
+	VPCMPUD     $0x01, Z0, Z14, K2
+	VPMOVM2D    K2, Z0
+	VPADDD      Z0, Z3, Z0
+	VPORD       Z6, Z8, Z3
+	VPCMPEQD    Z13, Z3, K2
+	VPMOVM2D    K2, Z3
+	VPORD       Z3, Z7, Z6
+	VPORD       Z3, Z0, Z0
+	VPXORD      Z4, Z1, Z1
+	VPXORD      Z1, Z6, Z3
+	VPXORD      Z1, Z0, Z0
+	VPSUBD      Z1, Z3, Z4
+	VPSUBD      Z1, Z0, Z0
+	VPCMPUD     $0x01, Z1, Z3, K2
+	VPMOVM2D    K2, Z1
+	VPADDD      Z1, Z0, Z0
+	VPORD       Z2, Z5, Z1
+	VPCMPEQD    Z13, Z1, K2
+	VPMOVM2D    K2, Z1
+	VPORD       Z1, Z4, Z2
+	VMOVDQU32   Z2, (DX)(CX*4)
+	VPORD       Z1, Z0, Z0
+	VMOVDQU32   Z0, (BX)(CX*4)
+	ADDQ        $0x10, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
+	VZEROUPPER
+	RET
+
+// func avx512RemU64(r *struct{})
+// Requires: AVX
+TEXT ·avx512RemU64(SB), NOSPLIT, $0-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU32   (R9)(CX*4), Z0
+	VPUNPCKLDQ  constants<>+0(SB), Z0, Z1
+	VPUNPCKHDQ  constants<>+0(SB), Z0, Z2
+	VSUBPD      constants<>+64(SB), Z1, Z1
+	VSUBPD      constants<>+64(SB), Z2, Z2
+	VMOVDQU32   (R8)(CX*4), Z3
+	VPUNPCKLDQ  constants<>+0(SB), Z3, Z4
+	VPUNPCKHDQ  constants<>+0(SB), Z3, Z5
+	VSUBPD      constants<>+64(SB), Z4, Z4
+	VSUBPD      constants<>+64(SB), Z5, Z5
+	VFMADD231PD constants<>+1024(SB), Z1, Z4
+	VFMADD231PD constants<>+1024(SB), Z2, Z5
+	VMOVDQU32   constants<>+1088(SB), Z1
+	VDIVPD      Z4, Z1, Z2
+	VDIVPD      Z5, Z1, Z1
+	VMULPD      constants<>+1152(SB), Z2, Z4
+	VMULPD      constants<>+1152(SB), Z1, Z5
+	VMOVDQU32   (DI)(CX*4), Z6
+	VPUNPCKLDQ  constants<>+0(SB), Z6, Z7
+	VPUNPCKHDQ  constants<>+0(SB), Z6, Z8
+	VSUBPD      constants<>+64(SB), Z7, Z7
+	VSUBPD      constants<>+64(SB), Z8, Z8
+	VMOVDQU32   (SI)(CX*4), Z9
+	VPUNPCKLDQ  constants<>+0(SB), Z9, Z10
+	VPUNPCKHDQ  constants<>+0(SB), Z9, Z11
+	VSUBPD      constants<>+64(SB), Z10, Z10
+	VSUBPD      constants<>+64(SB), Z11, Z11
+	VMOVDQU32   Z10, Z12
+	VFMADD231PD constants<>+1024(SB), Z7, Z12
+	VMOVDQU32   Z11, Z7
+	VFMADD231PD constants<>+1024(SB), Z8, Z7
+	VMULPD      Z4, Z12, Z4
+	VMULPD      Z5, Z7, Z5
+	VRNDSCALEPD $0x09, Z4, Z4
+	VRNDSCALEPD $0x09, Z5, Z5
+	VADDPD      constants<>+64(SB), Z4, Z4
+	VADDPD      constants<>+64(SB), Z5, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z4
+	VPUNPCKLDQ  Z3, Z3, Z5
+	VPUNPCKHDQ  Z3, Z3, Z7
+	VMOVDQU32   constants<>+192(SB), Z8
+	VPMULUDQ    Z5, Z8, Z12
+	VPMULUDQ    Z7, Z8, Z13
+	VSHUFPS     $0xdd, Z13, Z12, Z12
+	VPMULLD     Z3, Z4, Z13
+	VPADDD      Z13, Z12, Z12
+	VPSUBD      Z12, Z6, Z12
+	VPUNPCKLDQ  constants<>+0(SB), Z12, Z13
+	VPUNPCKHDQ  constants<>+0(SB), Z12, Z14
+	VSUBPD      constants<>+64(SB), Z13, Z13
+	VSUBPD      constants<>+64(SB), Z14, Z14
+	VFMADD231PD constants<>+1024(SB), Z13, Z10
+	VFMADD231PD constants<>+1024(SB), Z14, Z11
+	VMULPD      Z2, Z10, Z2
+	VMULPD      Z1, Z11, Z1
+	VRNDSCALEPD $0x09, Z2, Z2
+	VRNDSCALEPD $0x09, Z1, Z1
+	VADDPD      constants<>+64(SB), Z2, Z2
+	VADDPD      constants<>+64(SB), Z1, Z1
+	VSHUFPS     $0x88, Z1, Z2, Z10
+	VSHUFPS     $0xdd, Z1, Z2, Z1
+	VPANDD      constants<>+832(SB), Z1, Z1
+	VPMULLD     Z3, Z10, Z2
+	VPUNPCKLDQ  Z10, Z10, Z11
+	VPUNPCKHDQ  Z10, Z10, Z13
+	VPMULUDQ    Z5, Z11, Z11
+	VPMULUDQ    Z7, Z13, Z13
+	VSHUFPS     $0xdd, Z13, Z11, Z11
+	VPMULLD     Z0, Z10, Z13
+	VPMULLD     Z3, Z1, Z14
+	VPADDD      Z14, Z13, Z13
+	VPADDD      Z13, Z11, Z11
+	VPSUBD      Z2, Z9, Z13
+	VPSUBD      Z11, Z12, Z11
+	VPCMPUD     $0x01, Z2, Z9, K2
+	VPMOVM2D    K2, Z2
+	VPADDD      Z2, Z11, Z2
+	VPCMPUD     $0x01, Z2, Z0, K2
+	VPMOVM2D    K2, Z11
+	VPCMPEQD    Z2, Z0, K2
+	VPMOVM2D    K2, Z2
+	VPCMPUD     $0x02, Z13, Z3, K2
+	VPMOVM2D    K2, Z12
+	VPANDD      Z12, Z2, Z2
+	VPORD       Z2, Z11, Z2
+	VPADDD      Z1, Z4, Z1
+	VPSUBD      Z2, Z10, Z4
+	VPSUBD      Z2, Z1, Z1
+	VPCMPUD     $0x01, Z2, Z10, K2
+	VPMOVM2D    K2, Z2
+	VPADDD      Z2, Z1, Z1
+	VPORD       Z0, Z3, Z2
+	VPCMPEQD    Z8, Z2, K2
+	VPMOVM2D    K2, Z2
+	VPORD       Z2, Z4, Z4
+	VPORD       Z2, Z1, Z1
+	VPMULLD     Z3, Z4, Z2
+	VPUNPCKLDQ  Z4, Z4, Z8
+	VPUNPCKHDQ  Z4, Z4, Z10
+	VPMULUDQ    Z5, Z8, Z5
+	VPMULUDQ    Z7, Z10, Z7
+	VSHUFPS     $0xdd, Z7, Z5, Z5
+	VPMULLD     Z0, Z4, Z0
+	VPMULLD     Z3, Z1, Z1
+	VPADDD      Z1, Z0, Z0
+	VPADDD      Z0, Z5, Z0
+	VPSUBD      Z2, Z9, Z1
+	VMOVDQU32   Z1, (DX)(CX*4)
+	VPSUBD      Z0, Z6, Z0
+	VPCMPUD     $0x01, Z2, Z9, K2
+	VPMOVM2D    K2, Z1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, (BX)(CX*4)
+	ADDQ        $0x10, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
+	VZEROUPPER
+	RET
+
+// func avx512RemS64(r *struct{})
+// Requires: AVX
+TEXT ·avx512RemS64(SB), NOSPLIT, $0-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU32   (DI)(CX*4), Z0
+	VPSRAD      $0x1f, Z0, Z1
+	VMOVDQU32   (SI)(CX*4), Z2
+	VPXORD      Z1, Z2, Z3
+	VPXORD      Z1, Z0, Z4
+	VPSUBD      Z1, Z3, Z5
+	VPSUBD      Z1, Z4, Z4
+	VPCMPUD     $0x01, Z1, Z3, K2
+	VPMOVM2D    K2, Z3
+	VPADDD      Z3, Z4, Z3
+	VMOVDQU32   (R9)(CX*4), Z4
+	VPSRAD      $0x1f, Z4, Z6
+	VMOVDQU32   (R8)(CX*4), Z7
+	VPXORD      Z6, Z7, Z8
+	VPXORD      Z6, Z4, Z9
+	VPSUBD      Z6, Z8, Z10
+	VPSUBD      Z6, Z9, Z9
+	VPCMPUD     $0x01, Z6, Z8, K2
+	VPMOVM2D    K2, Z8
+	VPADDD      Z8, Z9, Z8
+	VPUNPCKLDQ  constants<>+0(SB), Z8, Z9
+	VPUNPCKHDQ  constants<>+0(SB), Z8, Z11
+	VSUBPD      constants<>+64(SB), Z9, Z9
+	VSUBPD      constants<>+64(SB), Z11, Z11
+	VPUNPCKLDQ  constants<>+0(SB), Z10, Z12
+	VPUNPCKHDQ  constants<>+0(SB), Z10, Z13
+	VSUBPD      constants<>+64(SB), Z12, Z12
+	VSUBPD      constants<>+64(SB), Z13, Z13
+	VFMADD231PD constants<>+1024(SB), Z9, Z12
+	VFMADD231PD constants<>+1024(SB), Z11, Z13
+	VMOVDQU32   constants<>+1088(SB), Z9
+	VDIVPD      Z12, Z9, Z11
+	VDIVPD      Z13, Z9, Z9
+	VMULPD      constants<>+1152(SB), Z11, Z12
+	VMULPD      constants<>+1152(SB), Z9, Z13
+	VPUNPCKLDQ  constants<>+0(SB), Z3, Z14
+	VPUNPCKHDQ  constants<>+0(SB), Z3, Z15
+	VSUBPD      constants<>+64(SB), Z14, Z14
+	VSUBPD      constants<>+64(SB), Z15, Z15
+	VPUNPCKLDQ  constants<>+0(SB), Z5, Z16
+	VPUNPCKHDQ  constants<>+0(SB), Z5, Z17
+	VSUBPD      constants<>+64(SB), Z16, Z16
+	VSUBPD      constants<>+64(SB), Z17, Z17
+	VMOVDQU32   Z16, Z18
+	VFMADD231PD constants<>+1024(SB), Z14, Z18
+	VMOVDQU32   Z17, Z14
+	VFMADD231PD constants<>+1024(SB), Z15, Z14
+	VMULPD      Z12, Z18, Z12
+	VMULPD      Z13, Z14, Z13
+	VRNDSCALEPD $0x09, Z12, Z12
+	VRNDSCALEPD $0x09, Z13, Z13
+	VADDPD      constants<>+64(SB), Z12, Z12
+	VADDPD      constants<>+64(SB), Z13, Z13
+	VSHUFPS     $0x88, Z13, Z12, Z12
+	VPUNPCKLDQ  Z10, Z10, Z13
+	VPUNPCKHDQ  Z10, Z10, Z14
+	VMOVDQU32   constants<>+192(SB), Z15
+	VPMULUDQ    Z13, Z15, Z18
+	VPMULUDQ    Z14, Z15, Z19
+	VSHUFPS     $0xdd, Z19, Z18, Z18
+	VPMULLD     Z10, Z12, Z19
+	VPADDD      Z19, Z18, Z18
+	VPSUBD      Z18, Z3, Z3
+	VPUNPCKLDQ  constants<>+0(SB), Z3, Z18
+	VPUNPCKHDQ  constants<>+0(SB), Z3, Z19
+	VSUBPD      constants<>+64(SB), Z18, Z18
+	VSUBPD      constants<>+64(SB), Z19, Z19
+	VFMADD231PD constants<>+1024(SB), Z18, Z16
+	VFMADD231PD constants<>+1024(SB), Z19, Z17
+	VMULPD      Z11, Z16, Z11
+	VMULPD      Z9, Z17, Z9
+	VRNDSCALEPD $0x09, Z11, Z11
+	VRNDSCALEPD $0x09, Z9, Z9
+	VADDPD      constants<>+64(SB), Z11, Z11
+	VADDPD      constants<>+64(SB), Z9, Z9
+	VSHUFPS     $0x88, Z9, Z11, Z16
+	VSHUFPS     $0xdd, Z9, Z11, Z9
+	VPANDD      constants<>+832(SB), Z9, Z9
+	VPMULLD     Z10, Z16, Z11
+	VPUNPCKLDQ  Z16, Z16, Z17
+	VPUNPCKHDQ  Z16, Z16, Z18
+	VPMULUDQ    Z13, Z17, Z13
+	VPMULUDQ    Z14, Z18, Z14
+	VSHUFPS     $0xdd, Z14, Z13, Z13
+	VPMULLD     Z8, Z16, Z14
+	VPMULLD     Z10, Z9, Z17
+	VPADDD      Z17, Z14, Z14
+	VPADDD      Z14, Z13, Z13
+	VPSUBD      Z11, Z5, Z14
+	VPSUBD      Z13, Z3, Z3
+	VPCMPUD     $0x01, Z11, Z5, K2
+	VPMOVM2D    K2, Z5
+	VPADDD      Z5, Z3, Z3
+	VPCMPUD     $0x01, Z3, Z8, K2
+	VPMOVM2D    K2, Z5
+	VPCMPEQD    Z3, Z8, K2
+	VPMOVM2D    K2, Z3
+	VPCMPUD     $0x02, Z14, Z10, K2
+	VPMOVM2D    K2, Z11
+	VPANDD      Z11, Z3, Z3
+	VPORD       Z3, Z5, Z3
+	VPADDD      Z9, Z12, Z5
+	VPSUBD      Z3, Z16, Z9
+	VPSUBD      Z3, Z5, Z5
+	VPCMPUD     $0x01, Z3, Z16, K2
+	VPMOVM2D    K2, Z3
+	VPADDD      Z3, Z5, Z3
+	VPORD       Z8, Z10, Z5
+	VPCMPEQD    Z15, Z5, K2
+	VPMOVM2D    K2, Z5
+	VPORD       Z5, Z9, Z8
+	VPORD       Z5, Z3, Z3
+	VPXORD      Z6, Z1, Z1
+	VPXORD      Z1, Z8, Z5
+	VPXORD      Z1, Z3, Z3
+	VPSUBD      Z1, Z5, Z6
+	VPSUBD      Z1, Z3, Z3
+	VPCMPUD     $0x01, Z1, Z5, K2
+	VPMOVM2D    K2, Z1
+	VPADDD      Z1, Z3, Z1
+	VPORD       Z4, Z7, Z3
+	VPCMPEQD    Z15, Z3, K2
+	VPMOVM2D    K2, Z3
+	VPORD       Z3, Z6, Z5
+	VPORD       Z3, Z1, Z1
+	VPMULLD     Z7, Z5, Z3
+	VPUNPCKLDQ  Z5, Z5, Z6
+	VPUNPCKHDQ  Z5, Z5, Z8
+	VPUNPCKLDQ  Z7, Z7, Z9
+	VPUNPCKHDQ  Z7, Z7, Z10
+	VPMULUDQ    Z9, Z6, Z6
+	VPMULUDQ    Z10, Z8, Z8
+	VSHUFPS     $0xdd, Z8, Z6, Z6
+	VPMULLD     Z4, Z5, Z4
+	VPMULLD     Z7, Z1, Z1
+	VPADDD      Z1, Z4, Z1
+	VPADDD      Z1, Z6, Z1
+	VPSUBD      Z3, Z2, Z4
+	VMOVDQU32   Z4, (DX)(CX*4)
+	VPSUBD      Z1, Z0, Z0
+	VPCMPUD     $0x01, Z3, Z2, K2
+	VPMOVM2D    K2, Z1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, (BX)(CX*4)
+	ADDQ        $0x10, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
+	VZEROUPPER
+	RET
+
 // func avx512And64(r *struct{})
 // Requires: AVX
 TEXT ·avx512And64(SB), NOSPLIT, $0-8
@@ -1228,7 +1786,7 @@ TEXT ·avx512Shl64(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32  (R8)(CX*4), Z0
-	VPANDD     constants<>+1024(SB), Z0, Z0
+	VPANDD     constants<>+1216(SB), Z0, Z0
 	VMOVDQU32  (SI)(CX*4), Z1
 	VMOVDQU32  (DI)(CX*4), Z2
 	VPUNPCKLDQ Z2, Z1, Z3
@@ -1260,7 +1818,7 @@ TEXT ·avx512Shr64(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32  (R8)(CX*4), Z0
-	VPANDD     constants<>+1024(SB), Z0, Z0
+	VPANDD     constants<>+1216(SB), Z0, Z0
 	VMOVDQU32  (SI)(CX*4), Z1
 	VMOVDQU32  (DI)(CX*4), Z2
 	VPUNPCKLDQ Z2, Z1, Z3
@@ -1297,7 +1855,7 @@ lanes:
 	VPXORD     Z1, Z2, Z2
 	VPXORD     Z1, Z0, Z0
 	VMOVDQU32  (R8)(CX*4), Z3
-	VPANDD     constants<>+1024(SB), Z3, Z3
+	VPANDD     constants<>+1216(SB), Z3, Z3
 	VPUNPCKLDQ Z0, Z2, Z4
 	VPUNPCKHDQ Z0, Z2, Z0
 	VPUNPCKLDQ constants<>+192(SB), Z3, Z2
@@ -1639,8 +2197,8 @@ TEXT ·avx512AddF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VADDPS      (R8)(CX*4), Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1660,8 +2218,8 @@ TEXT ·avx512SubF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VSUBPS      (R8)(CX*4), Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1681,8 +2239,8 @@ TEXT ·avx512MulF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VMULPS      (R8)(CX*4), Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1702,8 +2260,8 @@ TEXT ·avx512DivF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VDIVPS      (R8)(CX*4), Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1725,8 +2283,8 @@ lanes:
 	VMOVDQU32   (R10)(CX*4), Z0
 	VMOVDQU32   (SI)(CX*4), Z1
 	VFMADD231PS (R8)(CX*4), Z1, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1745,8 +2303,8 @@ TEXT ·avx512SqrtF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VSQRTPS     Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1774,8 +2332,8 @@ lanes:
 	VPMOVM2D    K2, Z1
 	VPTERNLOGD  $0xca, Z0, Z2, Z1
 	VPORD       Z1, Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1803,8 +2361,8 @@ lanes:
 	VPMOVM2D    K2, Z1
 	VPTERNLOGD  $0xca, Z0, Z2, Z1
 	VPANDD      Z1, Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1823,8 +2381,8 @@ TEXT ·avx512FloorF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VRNDSCALEPS $0x09, Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1843,8 +2401,8 @@ TEXT ·avx512CeilF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1863,8 +2421,8 @@ TEXT ·avx512TruncF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VRNDSCALEPS $0x0b, Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1883,8 +2441,8 @@ TEXT ·avx512RoundEvenF32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VRNDSCALEPS $0x08, Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1906,8 +2464,8 @@ lanes:
 	VCVTDQ2PS   Z0, Z0
 	VMOVDQU32   (SI)(CX*4), Z1
 	VSCALEFPS   Z0, Z1, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1925,22 +2483,22 @@ TEXT ·avx512MantissaF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
-	VMULPS      constants<>+1216(SB), Z0, Z1
+	VMULPS      constants<>+1408(SB), Z0, Z1
 	VCMPPS      $0x00, constants<>+192(SB), Z0, K2
 	VPMOVM2D    K2, Z2
-	VPANDD      constants<>+1280(SB), Z0, Z3
+	VPANDD      constants<>+1472(SB), Z0, Z3
 	VPCMPEQD    constants<>+192(SB), Z3, K2
 	VPMOVM2D    K2, Z4
-	VPCMPEQD    constants<>+1280(SB), Z3, K2
+	VPCMPEQD    constants<>+1472(SB), Z3, K2
 	VPMOVM2D    K2, Z3
 	VPORD       Z3, Z2, Z2
 	VPTERNLOGD  $0xca, Z0, Z1, Z4
-	VMOVDQU32   constants<>+1280(SB), Z1
+	VMOVDQU32   constants<>+1472(SB), Z1
 	VPANDND     Z4, Z1, Z1
-	VPORD       constants<>+1344(SB), Z1, Z1
+	VPORD       constants<>+1536(SB), Z1, Z1
 	VPTERNLOGD  $0xca, Z1, Z0, Z2
-	VMOVDQU32   constants<>+1088(SB), Z0
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z2, Z0
+	VMOVDQU32   constants<>+1280(SB), Z0
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -1958,21 +2516,21 @@ TEXT ·avx512ExponentF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32  (SI)(CX*4), Z0
-	VMULPS     constants<>+1216(SB), Z0, Z1
+	VMULPS     constants<>+1408(SB), Z0, Z1
 	VCMPPS     $0x00, constants<>+192(SB), Z0, K2
 	VPMOVM2D   K2, Z2
-	VPANDD     constants<>+1280(SB), Z0, Z3
+	VPANDD     constants<>+1472(SB), Z0, Z3
 	VPCMPEQD   constants<>+192(SB), Z3, K2
 	VPMOVM2D   K2, Z4
-	VPCMPEQD   constants<>+1280(SB), Z3, K2
+	VPCMPEQD   constants<>+1472(SB), Z3, K2
 	VPMOVM2D   K2, Z3
 	VPORD      Z3, Z2, Z2
 	VMOVDQU32  Z4, Z3
 	VPTERNLOGD $0xca, Z0, Z1, Z3
-	VPANDD     constants<>+1280(SB), Z3, Z0
+	VPANDD     constants<>+1472(SB), Z3, Z0
 	VPSRLD     $0x17, Z0, Z0
-	VPSUBD     constants<>+1408(SB), Z0, Z0
-	VPANDD     constants<>+1472(SB), Z4, Z1
+	VPSUBD     constants<>+1600(SB), Z0, Z0
+	VPANDD     constants<>+1664(SB), Z4, Z1
 	VPSUBD     Z1, Z0, Z0
 	VPANDND    Z0, Z2, Z0
 	VMOVDQU32  Z0, (DX)(CX*4)
@@ -1993,22 +2551,22 @@ TEXT ·avx512ClassF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32  (SI)(CX*4), Z0
-	VPANDD     constants<>+1536(SB), Z0, Z1
+	VPANDD     constants<>+1728(SB), Z0, Z1
 	VPCMPGTD   constants<>+192(SB), Z1, K2
 	VPMOVM2D   K2, Z2
-	VPCMPGTD   constants<>+1600(SB), Z1, K2
+	VPCMPGTD   constants<>+1792(SB), Z1, K2
 	VPMOVM2D   K2, Z3
 	VPADDD     Z3, Z2, Z2
-	VPCMPGTD   constants<>+1664(SB), Z1, K2
+	VPCMPGTD   constants<>+1856(SB), Z1, K2
 	VPMOVM2D   K2, Z3
 	VPADDD     Z3, Z2, Z2
 	VPSUBD     constants<>+832(SB), Z2, Z2
 	VPSRAD     $0x1f, Z0, Z0
 	VPXORD     Z0, Z2, Z0
-	VPADDD     constants<>+1728(SB), Z0, Z0
-	VPCMPGTD   constants<>+1280(SB), Z1, K2
+	VPADDD     constants<>+1920(SB), Z0, Z0
+	VPCMPGTD   constants<>+1472(SB), Z1, K2
 	VPMOVM2D   K2, Z2
-	VPCMPGTD   constants<>+1792(SB), Z1, K2
+	VPCMPGTD   constants<>+1984(SB), Z1, K2
 	VPMOVM2D   K2, Z1
 	VPADDD     constants<>+384(SB), Z1, Z1
 	VPTERNLOGD $0xca, Z0, Z1, Z2
@@ -2034,7 +2592,7 @@ TEXT ·avx512FlushF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32 (SI)(CX*4), Z0
-	VPANDD    constants<>+1280(SB), Z0, Z1
+	VPANDD    constants<>+1472(SB), Z0, Z1
 	VPCMPEQD  constants<>+192(SB), Z1, K2
 	VPMOVM2D  K2, Z1
 	VPSRLD    $0x01, Z1, Z1
@@ -2058,7 +2616,7 @@ lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VCMPPS      $0x03, Z0, Z0, K2
 	VPMOVM2D    K2, Z1
-	VMOVDQU32   constants<>+1856(SB), Z2
+	VMOVDQU32   constants<>+2048(SB), Z2
 	VPTERNLOGD  $0xca, Z0, Z2, Z1
 	VMAXPS      Z1, Z2, Z3
 	VCMPPS      $0x00, Z2, Z1, K2
@@ -2067,7 +2625,7 @@ lanes:
 	VPANDD      Z1, Z3, Z1
 	VCMPPS      $0x03, Z1, Z1, K2
 	VPMOVM2D    K2, Z2
-	VMOVDQU32   constants<>+1920(SB), Z3
+	VMOVDQU32   constants<>+2112(SB), Z3
 	VPTERNLOGD  $0xca, Z1, Z3, Z2
 	VMINPS      Z2, Z3, Z1
 	VCMPPS      $0x00, Z3, Z2, K2
@@ -2078,40 +2636,28 @@ lanes:
 	VSUBPS      Z2, Z1, Z1
 	VPUNPCKLDQ  constants<>+192(SB), Z1, Z3
 	VPUNPCKHDQ  constants<>+192(SB), Z1, Z1
-	VMOVDQU32   constants<>+1984(SB), Z4
+	VMOVDQU32   constants<>+2176(SB), Z4
 	VPERMD      Z3, Z4, Z3
 	VCVTPS2PD   Y3, Z3
 	VPERMD      Z1, Z4, Z1
 	VCVTPS2PD   Y1, Z1
-	VMULPD      constants<>+2048(SB), Z3, Z3
-	VMULPD      constants<>+2048(SB), Z1, Z1
+	VMULPD      constants<>+2240(SB), Z3, Z3
+	VMULPD      constants<>+2240(SB), Z1, Z1
 	VCVTTPS2DQ  Z2, Z4
-	VMOVDQU32   constants<>+2112(SB), Z5
+	VMOVDQU32   constants<>+2304(SB), Z5
 	VCMPPS      $0x02, Z2, Z5, K2
 	VPMOVM2D    K2, Z5
 	VPXORD      Z5, Z4, Z4
 	VCMPPS      $0x00, Z2, Z2, K2
 	VPMOVM2D    K2, Z2
 	VPANDD      Z2, Z4, Z2
-	VPADDD      constants<>+2176(SB), Z2, Z2
+	VPADDD      constants<>+2368(SB), Z2, Z2
 	VPSLLD      $0x14, Z2, Z2
 	VCMPPS      $0x00, Z0, Z0, K2
 	VPMOVM2D    K2, Z0
-	VMOVDQU32   constants<>+2240(SB), Z4
-	VMOVDQU32   constants<>+2304(SB), Z5
-	VFMADD231PD Z3, Z4, Z5
-	VMOVDQU32   constants<>+2304(SB), Z6
-	VFMADD231PD Z1, Z4, Z6
-	VMOVDQU32   constants<>+2368(SB), Z4
-	VFMADD231PD Z3, Z5, Z4
-	VMOVDQU32   constants<>+2368(SB), Z5
-	VFMADD231PD Z1, Z6, Z5
-	VMOVDQU32   constants<>+2432(SB), Z6
-	VFMADD231PD Z3, Z4, Z6
 	VMOVDQU32   constants<>+2432(SB), Z4
-	VFMADD231PD Z1, Z5, Z4
 	VMOVDQU32   constants<>+2496(SB), Z5
-	VFMADD231PD Z3, Z6, Z5
+	VFMADD231PD Z3, Z4, Z5
 	VMOVDQU32   constants<>+2496(SB), Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVDQU32   constants<>+2560(SB), Z4
@@ -2134,9 +2680,21 @@ lanes:
 	VFMADD231PD Z3, Z4, Z6
 	VMOVDQU32   constants<>+2816(SB), Z4
 	VFMADD231PD Z1, Z5, Z4
-	VMOVDQU32   constants<>+2816(SB), Z5
+	VMOVDQU32   constants<>+2880(SB), Z5
 	VFMADD231PD Z3, Z6, Z5
-	VMOVDQU32   constants<>+2816(SB), Z3
+	VMOVDQU32   constants<>+2880(SB), Z6
+	VFMADD231PD Z1, Z4, Z6
+	VMOVDQU32   constants<>+2944(SB), Z4
+	VFMADD231PD Z3, Z5, Z4
+	VMOVDQU32   constants<>+2944(SB), Z5
+	VFMADD231PD Z1, Z6, Z5
+	VMOVDQU32   constants<>+3008(SB), Z6
+	VFMADD231PD Z3, Z4, Z6
+	VMOVDQU32   constants<>+3008(SB), Z4
+	VFMADD231PD Z1, Z5, Z4
+	VMOVDQU32   constants<>+3008(SB), Z5
+	VFMADD231PD Z3, Z6, Z5
+	VMOVDQU32   constants<>+3008(SB), Z3
 	VFMADD231PD Z1, Z4, Z3
 	VMOVDQU32   constants<>+192(SB), Z1
 	VPUNPCKLDQ  Z2, Z1, Z4
@@ -2148,9 +2706,9 @@ lanes:
 	VCVTPD2PS   Z1, Y1
 	VPMOVZXDQ   Y1, Z1
 	VSHUFPS     $0x88, Z1, Z2, Z1
-	VMOVDQU32   constants<>+1088(SB), Z2
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z1, Z2
-	VPTERNLOGD  $0xca, constants<>+1088(SB), Z2, Z0
+	VMOVDQU32   constants<>+1280(SB), Z2
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z1, Z2
+	VPTERNLOGD  $0xca, constants<>+1280(SB), Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -2168,40 +2726,40 @@ TEXT ·avx512Log2F32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
-	VMULPS      constants<>+1216(SB), Z0, Z1
+	VMULPS      constants<>+1408(SB), Z0, Z1
 	VCMPPS      $0x00, constants<>+192(SB), Z0, K2
 	VPMOVM2D    K2, Z2
-	VPANDD      constants<>+1280(SB), Z0, Z3
+	VPANDD      constants<>+1472(SB), Z0, Z3
 	VPCMPEQD    constants<>+192(SB), Z3, K2
 	VPMOVM2D    K2, Z4
-	VPCMPEQD    constants<>+1280(SB), Z3, K2
+	VPCMPEQD    constants<>+1472(SB), Z3, K2
 	VPMOVM2D    K2, Z3
 	VPORD       Z3, Z2, Z3
 	VMOVDQU32   Z4, Z5
 	VPTERNLOGD  $0xca, Z0, Z1, Z5
-	VMOVDQU32   constants<>+1280(SB), Z1
+	VMOVDQU32   constants<>+1472(SB), Z1
 	VPANDND     Z5, Z1, Z6
-	VPORD       constants<>+1344(SB), Z6, Z6
+	VPORD       constants<>+1536(SB), Z6, Z6
 	VMOVDQU32   Z3, Z7
 	VPTERNLOGD  $0xca, Z6, Z0, Z7
 	VPANDD      Z1, Z5, Z5
 	VPSRLD      $0x17, Z5, Z5
-	VPSUBD      constants<>+1408(SB), Z5, Z5
-	VPANDD      constants<>+1472(SB), Z4, Z4
+	VPSUBD      constants<>+1600(SB), Z5, Z5
+	VPANDD      constants<>+1664(SB), Z4, Z4
 	VPSUBD      Z4, Z5, Z4
 	VPANDND     Z4, Z3, Z3
-	VMOVDQU32   constants<>+1088(SB), Z4
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z7, Z4
-	VCMPPS      $0x01, constants<>+2880(SB), Z7, K2
+	VMOVDQU32   constants<>+1280(SB), Z4
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z7, Z4
+	VCMPPS      $0x01, constants<>+3072(SB), Z7, K2
 	VPMOVM2D    K2, Z5
 	VADDPS      Z7, Z7, Z6
-	VMOVDQU32   constants<>+1088(SB), Z7
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z6, Z7
+	VMOVDQU32   constants<>+1280(SB), Z7
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z6, Z7
 	VMOVDQU32   Z5, Z6
 	VPTERNLOGD  $0xca, Z4, Z7, Z6
 	VPUNPCKLDQ  constants<>+192(SB), Z6, Z4
 	VPUNPCKHDQ  constants<>+192(SB), Z6, Z6
-	VMOVDQU32   constants<>+1984(SB), Z7
+	VMOVDQU32   constants<>+2176(SB), Z7
 	VPERMD      Z4, Z7, Z4
 	VCVTPS2PD   Y4, Z4
 	VPERMD      Z6, Z7, Z6
@@ -2212,29 +2770,17 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z3, Z3
 	VSUBPD      constants<>+320(SB), Z5, Z5
 	VSUBPD      constants<>+320(SB), Z3, Z3
-	VSUBPD      constants<>+2816(SB), Z4, Z7
-	VSUBPD      constants<>+2816(SB), Z6, Z8
-	VADDPD      constants<>+2816(SB), Z4, Z4
-	VADDPD      constants<>+2816(SB), Z6, Z6
+	VSUBPD      constants<>+3008(SB), Z4, Z7
+	VSUBPD      constants<>+3008(SB), Z6, Z8
+	VADDPD      constants<>+3008(SB), Z4, Z4
+	VADDPD      constants<>+3008(SB), Z6, Z6
 	VDIVPD      Z4, Z7, Z4
 	VDIVPD      Z6, Z8, Z6
 	VMULPD      Z4, Z4, Z7
 	VMULPD      Z6, Z6, Z8
-	VMOVDQU32   constants<>+2944(SB), Z9
-	VMOVDQU32   constants<>+3008(SB), Z10
-	VFMADD231PD Z7, Z9, Z10
-	VMOVDQU32   constants<>+3008(SB), Z11
-	VFMADD231PD Z8, Z9, Z11
-	VMOVDQU32   constants<>+3072(SB), Z9
-	VFMADD231PD Z7, Z10, Z9
-	VMOVDQU32   constants<>+3072(SB), Z10
-	VFMADD231PD Z8, Z11, Z10
-	VMOVDQU32   constants<>+3136(SB), Z11
-	VFMADD231PD Z7, Z9, Z11
 	VMOVDQU32   constants<>+3136(SB), Z9
-	VFMADD231PD Z8, Z10, Z9
 	VMOVDQU32   constants<>+3200(SB), Z10
-	VFMADD231PD Z7, Z11, Z10
+	VFMADD231PD Z7, Z9, Z10
 	VMOVDQU32   constants<>+3200(SB), Z11
 	VFMADD231PD Z8, Z9, Z11
 	VMOVDQU32   constants<>+3264(SB), Z9
@@ -2245,12 +2791,24 @@ lanes:
 	VFMADD231PD Z7, Z9, Z11
 	VMOVDQU32   constants<>+3328(SB), Z9
 	VFMADD231PD Z8, Z10, Z9
-	VMOVDQU32   constants<>+2816(SB), Z10
+	VMOVDQU32   constants<>+3392(SB), Z10
 	VFMADD231PD Z7, Z11, Z10
-	VMOVDQU32   constants<>+2816(SB), Z7
+	VMOVDQU32   constants<>+3392(SB), Z11
+	VFMADD231PD Z8, Z9, Z11
+	VMOVDQU32   constants<>+3456(SB), Z9
+	VFMADD231PD Z7, Z10, Z9
+	VMOVDQU32   constants<>+3456(SB), Z10
+	VFMADD231PD Z8, Z11, Z10
+	VMOVDQU32   constants<>+3520(SB), Z11
+	VFMADD231PD Z7, Z9, Z11
+	VMOVDQU32   constants<>+3520(SB), Z9
+	VFMADD231PD Z8, Z10, Z9
+	VMOVDQU32   constants<>+3008(SB), Z10
+	VFMADD231PD Z7, Z11, Z10
+	VMOVDQU32   constants<>+3008(SB), Z7
 	VFMADD231PD Z8, Z9, Z7
-	VMULPD      constants<>+3392(SB), Z4, Z4
-	VMULPD      constants<>+3392(SB), Z6, Z6
+	VMULPD      constants<>+3584(SB), Z4, Z4
+	VMULPD      constants<>+3584(SB), Z6, Z6
 	VFMADD231PD Z4, Z10, Z5
 	VFMADD231PD Z6, Z7, Z3
 	VCVTPD2PS   Z5, Y4
@@ -2258,16 +2816,16 @@ lanes:
 	VCVTPD2PS   Z3, Y3
 	VPMOVZXDQ   Y3, Z3
 	VSHUFPS     $0x88, Z3, Z4, Z3
-	VMOVDQU32   constants<>+1088(SB), Z4
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z3, Z4
+	VMOVDQU32   constants<>+1280(SB), Z4
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z3, Z4
 	VPCMPEQD    Z1, Z0, K2
 	VPMOVM2D    K2, Z1
 	VPTERNLOGD  $0xca, Z4, Z0, Z1
 	VCMPPS      $0x01, constants<>+192(SB), Z0, K2
 	VPMOVM2D    K2, Z0
-	VMOVDQU32   constants<>+1088(SB), Z3
+	VMOVDQU32   constants<>+1280(SB), Z3
 	VPTERNLOGD  $0xca, Z1, Z3, Z0
-	VMOVDQU32   constants<>+3456(SB), Z1
+	VMOVDQU32   constants<>+3648(SB), Z1
 	VPTERNLOGD  $0xca, Z0, Z1, Z2
 	VMOVDQU32   Z2, (DX)(CX*4)
 	ADDQ        $0x10, CX
@@ -2286,22 +2844,22 @@ TEXT ·avx512SinF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
-	VPANDD      constants<>+1536(SB), Z0, Z1
-	VCMPPS      $0x01, constants<>+2112(SB), Z1, K2
+	VPANDD      constants<>+1728(SB), Z0, Z1
+	VCMPPS      $0x01, constants<>+2304(SB), Z1, K2
 	VPMOVM2D    K2, Z1
 	VMULPS      constants<>+192(SB), Z0, Z2
-	VMOVDQU32   constants<>+1088(SB), Z3
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+1280(SB), Z3
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z2, Z3
 	VPTERNLOGD  $0xca, Z3, Z0, Z1
 	VPUNPCKLDQ  constants<>+192(SB), Z1, Z0
 	VPUNPCKHDQ  constants<>+192(SB), Z1, Z1
-	VMOVDQU32   constants<>+1984(SB), Z2
+	VMOVDQU32   constants<>+2176(SB), Z2
 	VPERMD      Z0, Z2, Z0
 	VCVTPS2PD   Y0, Z0
 	VPERMD      Z1, Z2, Z1
 	VCVTPS2PD   Y1, Z1
-	VMULPD      constants<>+3520(SB), Z0, Z2
-	VMULPD      constants<>+3520(SB), Z1, Z3
+	VMULPD      constants<>+3712(SB), Z0, Z2
+	VMULPD      constants<>+3712(SB), Z1, Z3
 	VADDPD      constants<>+128(SB), Z2, Z2
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z2, Z2
@@ -2310,36 +2868,36 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z3, Z3
 	VSUBPD      constants<>+320(SB), Z4, Z4
 	VSUBPD      constants<>+320(SB), Z3, Z3
-	VFMADD231PD constants<>+3584(SB), Z4, Z0
-	VFMADD231PD constants<>+3584(SB), Z3, Z1
-	VFMADD231PD constants<>+3648(SB), Z4, Z0
-	VFMADD231PD constants<>+3648(SB), Z3, Z1
+	VFMADD231PD constants<>+3776(SB), Z4, Z0
+	VFMADD231PD constants<>+3776(SB), Z3, Z1
+	VFMADD231PD constants<>+3840(SB), Z4, Z0
+	VFMADD231PD constants<>+3840(SB), Z3, Z1
 	VMULPD      Z0, Z0, Z3
 	VMULPD      Z1, Z1, Z4
-	VMOVDQU32   constants<>+3712(SB), Z5
-	VMOVDQU32   constants<>+3776(SB), Z6
-	VFMADD231PD Z3, Z5, Z6
-	VMOVDQU32   constants<>+3776(SB), Z7
-	VFMADD231PD Z4, Z5, Z7
-	VMOVDQU32   constants<>+2304(SB), Z5
-	VFMADD231PD Z3, Z6, Z5
-	VMOVDQU32   constants<>+2304(SB), Z6
-	VFMADD231PD Z4, Z7, Z6
-	VMOVDQU32   constants<>+3840(SB), Z7
-	VFMADD231PD Z3, Z5, Z7
-	VMOVDQU32   constants<>+3840(SB), Z5
-	VFMADD231PD Z4, Z6, Z5
-	VMOVDQU32   constants<>+2560(SB), Z6
-	VFMADD231PD Z3, Z7, Z6
-	VMOVDQU32   constants<>+2560(SB), Z7
-	VFMADD231PD Z4, Z5, Z7
 	VMOVDQU32   constants<>+3904(SB), Z5
+	VMOVDQU32   constants<>+3968(SB), Z6
+	VFMADD231PD Z3, Z5, Z6
+	VMOVDQU32   constants<>+3968(SB), Z7
+	VFMADD231PD Z4, Z5, Z7
+	VMOVDQU32   constants<>+2496(SB), Z5
 	VFMADD231PD Z3, Z6, Z5
-	VMOVDQU32   constants<>+3904(SB), Z6
+	VMOVDQU32   constants<>+2496(SB), Z6
 	VFMADD231PD Z4, Z7, Z6
-	VMOVDQU32   constants<>+2816(SB), Z7
+	VMOVDQU32   constants<>+4032(SB), Z7
 	VFMADD231PD Z3, Z5, Z7
-	VMOVDQU32   constants<>+2816(SB), Z5
+	VMOVDQU32   constants<>+4032(SB), Z5
+	VFMADD231PD Z4, Z6, Z5
+	VMOVDQU32   constants<>+2752(SB), Z6
+	VFMADD231PD Z3, Z7, Z6
+	VMOVDQU32   constants<>+2752(SB), Z7
+	VFMADD231PD Z4, Z5, Z7
+	VMOVDQU32   constants<>+4096(SB), Z5
+	VFMADD231PD Z3, Z6, Z5
+	VMOVDQU32   constants<>+4096(SB), Z6
+	VFMADD231PD Z4, Z7, Z6
+	VMOVDQU32   constants<>+3008(SB), Z7
+	VFMADD231PD Z3, Z5, Z7
+	VMOVDQU32   constants<>+3008(SB), Z5
 	VFMADD231PD Z4, Z6, Z5
 	VMULPD      Z0, Z7, Z0
 	VMULPD      Z1, Z5, Z1
@@ -2348,30 +2906,30 @@ lanes:
 	VCVTPD2PS   Z1, Y1
 	VPMOVZXDQ   Y1, Z1
 	VSHUFPS     $0x88, Z1, Z0, Z0
-	VMOVDQU32   constants<>+3968(SB), Z1
-	VMOVDQU32   constants<>+4032(SB), Z5
-	VFMADD231PD Z3, Z1, Z5
-	VMOVDQU32   constants<>+4032(SB), Z6
-	VFMADD231PD Z4, Z1, Z6
-	VMOVDQU32   constants<>+2368(SB), Z1
-	VFMADD231PD Z3, Z5, Z1
-	VMOVDQU32   constants<>+2368(SB), Z5
-	VFMADD231PD Z4, Z6, Z5
-	VMOVDQU32   constants<>+4096(SB), Z6
-	VFMADD231PD Z3, Z1, Z6
-	VMOVDQU32   constants<>+4096(SB), Z1
-	VFMADD231PD Z4, Z5, Z1
-	VMOVDQU32   constants<>+2624(SB), Z5
-	VFMADD231PD Z3, Z6, Z5
-	VMOVDQU32   constants<>+2624(SB), Z6
-	VFMADD231PD Z4, Z1, Z6
 	VMOVDQU32   constants<>+4160(SB), Z1
+	VMOVDQU32   constants<>+4224(SB), Z5
+	VFMADD231PD Z3, Z1, Z5
+	VMOVDQU32   constants<>+4224(SB), Z6
+	VFMADD231PD Z4, Z1, Z6
+	VMOVDQU32   constants<>+2560(SB), Z1
 	VFMADD231PD Z3, Z5, Z1
-	VMOVDQU32   constants<>+4160(SB), Z5
+	VMOVDQU32   constants<>+2560(SB), Z5
 	VFMADD231PD Z4, Z6, Z5
-	VMOVDQU32   constants<>+2816(SB), Z6
+	VMOVDQU32   constants<>+4288(SB), Z6
 	VFMADD231PD Z3, Z1, Z6
-	VMOVDQU32   constants<>+2816(SB), Z1
+	VMOVDQU32   constants<>+4288(SB), Z1
+	VFMADD231PD Z4, Z5, Z1
+	VMOVDQU32   constants<>+2816(SB), Z5
+	VFMADD231PD Z3, Z6, Z5
+	VMOVDQU32   constants<>+2816(SB), Z6
+	VFMADD231PD Z4, Z1, Z6
+	VMOVDQU32   constants<>+4352(SB), Z1
+	VFMADD231PD Z3, Z5, Z1
+	VMOVDQU32   constants<>+4352(SB), Z5
+	VFMADD231PD Z4, Z6, Z5
+	VMOVDQU32   constants<>+3008(SB), Z6
+	VFMADD231PD Z3, Z1, Z6
+	VMOVDQU32   constants<>+3008(SB), Z1
 	VFMADD231PD Z4, Z5, Z1
 	VCVTPD2PS   Z6, Y3
 	VPMOVZXDQ   Y3, Z3
@@ -2384,8 +2942,8 @@ lanes:
 	VPSLLD      $0x1e, Z2, Z0
 	VPANDD      constants<>+256(SB), Z0, Z0
 	VPXORD      Z0, Z3, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -2403,22 +2961,22 @@ TEXT ·avx512CosF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
-	VPANDD      constants<>+1536(SB), Z0, Z1
-	VCMPPS      $0x01, constants<>+2112(SB), Z1, K2
+	VPANDD      constants<>+1728(SB), Z0, Z1
+	VCMPPS      $0x01, constants<>+2304(SB), Z1, K2
 	VPMOVM2D    K2, Z1
 	VMULPS      constants<>+192(SB), Z0, Z2
-	VMOVDQU32   constants<>+1088(SB), Z3
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+1280(SB), Z3
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z2, Z3
 	VPTERNLOGD  $0xca, Z3, Z0, Z1
 	VPUNPCKLDQ  constants<>+192(SB), Z1, Z0
 	VPUNPCKHDQ  constants<>+192(SB), Z1, Z1
-	VMOVDQU32   constants<>+1984(SB), Z2
+	VMOVDQU32   constants<>+2176(SB), Z2
 	VPERMD      Z0, Z2, Z0
 	VCVTPS2PD   Y0, Z0
 	VPERMD      Z1, Z2, Z1
 	VCVTPS2PD   Y1, Z1
-	VMULPD      constants<>+3520(SB), Z0, Z2
-	VMULPD      constants<>+3520(SB), Z1, Z3
+	VMULPD      constants<>+3712(SB), Z0, Z2
+	VMULPD      constants<>+3712(SB), Z1, Z3
 	VADDPD      constants<>+128(SB), Z2, Z2
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z2, Z2
@@ -2427,37 +2985,37 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z3, Z3
 	VSUBPD      constants<>+320(SB), Z4, Z4
 	VSUBPD      constants<>+320(SB), Z3, Z3
-	VFMADD231PD constants<>+3584(SB), Z4, Z0
-	VFMADD231PD constants<>+3584(SB), Z3, Z1
-	VFMADD231PD constants<>+3648(SB), Z4, Z0
-	VFMADD231PD constants<>+3648(SB), Z3, Z1
+	VFMADD231PD constants<>+3776(SB), Z4, Z0
+	VFMADD231PD constants<>+3776(SB), Z3, Z1
+	VFMADD231PD constants<>+3840(SB), Z4, Z0
+	VFMADD231PD constants<>+3840(SB), Z3, Z1
 	VMULPD      Z0, Z0, Z3
 	VMULPD      Z1, Z1, Z4
 	VPADDD      constants<>+832(SB), Z2, Z2
-	VMOVDQU32   constants<>+3712(SB), Z5
-	VMOVDQU32   constants<>+3776(SB), Z6
-	VFMADD231PD Z3, Z5, Z6
-	VMOVDQU32   constants<>+3776(SB), Z7
-	VFMADD231PD Z4, Z5, Z7
-	VMOVDQU32   constants<>+2304(SB), Z5
-	VFMADD231PD Z3, Z6, Z5
-	VMOVDQU32   constants<>+2304(SB), Z6
-	VFMADD231PD Z4, Z7, Z6
-	VMOVDQU32   constants<>+3840(SB), Z7
-	VFMADD231PD Z3, Z5, Z7
-	VMOVDQU32   constants<>+3840(SB), Z5
-	VFMADD231PD Z4, Z6, Z5
-	VMOVDQU32   constants<>+2560(SB), Z6
-	VFMADD231PD Z3, Z7, Z6
-	VMOVDQU32   constants<>+2560(SB), Z7
-	VFMADD231PD Z4, Z5, Z7
 	VMOVDQU32   constants<>+3904(SB), Z5
+	VMOVDQU32   constants<>+3968(SB), Z6
+	VFMADD231PD Z3, Z5, Z6
+	VMOVDQU32   constants<>+3968(SB), Z7
+	VFMADD231PD Z4, Z5, Z7
+	VMOVDQU32   constants<>+2496(SB), Z5
 	VFMADD231PD Z3, Z6, Z5
-	VMOVDQU32   constants<>+3904(SB), Z6
+	VMOVDQU32   constants<>+2496(SB), Z6
 	VFMADD231PD Z4, Z7, Z6
-	VMOVDQU32   constants<>+2816(SB), Z7
+	VMOVDQU32   constants<>+4032(SB), Z7
 	VFMADD231PD Z3, Z5, Z7
-	VMOVDQU32   constants<>+2816(SB), Z5
+	VMOVDQU32   constants<>+4032(SB), Z5
+	VFMADD231PD Z4, Z6, Z5
+	VMOVDQU32   constants<>+2752(SB), Z6
+	VFMADD231PD Z3, Z7, Z6
+	VMOVDQU32   constants<>+2752(SB), Z7
+	VFMADD231PD Z4, Z5, Z7
+	VMOVDQU32   constants<>+4096(SB), Z5
+	VFMADD231PD Z3, Z6, Z5
+	VMOVDQU32   constants<>+4096(SB), Z6
+	VFMADD231PD Z4, Z7, Z6
+	VMOVDQU32   constants<>+3008(SB), Z7
+	VFMADD231PD Z3, Z5, Z7
+	VMOVDQU32   constants<>+3008(SB), Z5
 	VFMADD231PD Z4, Z6, Z5
 	VMULPD      Z0, Z7, Z0
 	VMULPD      Z1, Z5, Z1
@@ -2466,30 +3024,30 @@ lanes:
 	VCVTPD2PS   Z1, Y1
 	VPMOVZXDQ   Y1, Z1
 	VSHUFPS     $0x88, Z1, Z0, Z0
-	VMOVDQU32   constants<>+3968(SB), Z1
-	VMOVDQU32   constants<>+4032(SB), Z5
-	VFMADD231PD Z3, Z1, Z5
-	VMOVDQU32   constants<>+4032(SB), Z6
-	VFMADD231PD Z4, Z1, Z6
-	VMOVDQU32   constants<>+2368(SB), Z1
-	VFMADD231PD Z3, Z5, Z1
-	VMOVDQU32   constants<>+2368(SB), Z5
-	VFMADD231PD Z4, Z6, Z5
-	VMOVDQU32   constants<>+4096(SB), Z6
-	VFMADD231PD Z3, Z1, Z6
-	VMOVDQU32   constants<>+4096(SB), Z1
-	VFMADD231PD Z4, Z5, Z1
-	VMOVDQU32   constants<>+2624(SB), Z5
-	VFMADD231PD Z3, Z6, Z5
-	VMOVDQU32   constants<>+2624(SB), Z6
-	VFMADD231PD Z4, Z1, Z6
 	VMOVDQU32   constants<>+4160(SB), Z1
+	VMOVDQU32   constants<>+4224(SB), Z5
+	VFMADD231PD Z3, Z1, Z5
+	VMOVDQU32   constants<>+4224(SB), Z6
+	VFMADD231PD Z4, Z1, Z6
+	VMOVDQU32   constants<>+2560(SB), Z1
 	VFMADD231PD Z3, Z5, Z1
-	VMOVDQU32   constants<>+4160(SB), Z5
+	VMOVDQU32   constants<>+2560(SB), Z5
 	VFMADD231PD Z4, Z6, Z5
-	VMOVDQU32   constants<>+2816(SB), Z6
+	VMOVDQU32   constants<>+4288(SB), Z6
 	VFMADD231PD Z3, Z1, Z6
-	VMOVDQU32   constants<>+2816(SB), Z1
+	VMOVDQU32   constants<>+4288(SB), Z1
+	VFMADD231PD Z4, Z5, Z1
+	VMOVDQU32   constants<>+2816(SB), Z5
+	VFMADD231PD Z3, Z6, Z5
+	VMOVDQU32   constants<>+2816(SB), Z6
+	VFMADD231PD Z4, Z1, Z6
+	VMOVDQU32   constants<>+4352(SB), Z1
+	VFMADD231PD Z3, Z5, Z1
+	VMOVDQU32   constants<>+4352(SB), Z5
+	VFMADD231PD Z4, Z6, Z5
+	VMOVDQU32   constants<>+3008(SB), Z6
+	VFMADD231PD Z3, Z1, Z6
+	VMOVDQU32   constants<>+3008(SB), Z1
 	VFMADD231PD Z4, Z5, Z1
 	VCVTPD2PS   Z6, Y3
 	VPMOVZXDQ   Y3, Z3
@@ -2502,8 +3060,8 @@ lanes:
 	VPSLLD      $0x1e, Z2, Z0
 	VPANDD      constants<>+256(SB), Z0, Z0
 	VPXORD      Z0, Z3, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -2633,11 +3191,11 @@ lanes:
 	VPUNPCKLDQ  Z3, Z1, Z4
 	VPUNPCKHDQ  Z3, Z1, Z1
 	VADDPD      Z4, Z2, Z2
-	VMOVDQU32   constants<>+4224(SB), Z3
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+4416(SB), Z3
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z2, Z3
 	VADDPD      Z1, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z3, Z0
@@ -2670,11 +3228,11 @@ lanes:
 	VPUNPCKLDQ  Z3, Z1, Z4
 	VPUNPCKHDQ  Z3, Z1, Z1
 	VSUBPD      Z4, Z2, Z2
-	VMOVDQU32   constants<>+4224(SB), Z3
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+4416(SB), Z3
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z2, Z3
 	VSUBPD      Z1, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z3, Z0
@@ -2707,11 +3265,11 @@ lanes:
 	VPUNPCKLDQ  Z3, Z1, Z4
 	VPUNPCKHDQ  Z3, Z1, Z1
 	VMULPD      Z4, Z2, Z2
-	VMOVDQU32   constants<>+4224(SB), Z3
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+4416(SB), Z3
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z2, Z3
 	VMULPD      Z1, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z3, Z0
@@ -2744,11 +3302,11 @@ lanes:
 	VPUNPCKLDQ  Z3, Z1, Z4
 	VPUNPCKHDQ  Z3, Z1, Z1
 	VDIVPD      Z4, Z2, Z2
-	VMOVDQU32   constants<>+4224(SB), Z3
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+4416(SB), Z3
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z2, Z3
 	VDIVPD      Z1, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z3, Z0
@@ -2787,11 +3345,11 @@ lanes:
 	VPUNPCKLDQ  Z5, Z3, Z6
 	VPUNPCKHDQ  Z5, Z3, Z3
 	VFMADD231PD Z4, Z2, Z6
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z6, Z2
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z6, Z2
 	VFMADD231PD Z1, Z0, Z3
-	VMOVDQU32   constants<>+4224(SB), Z0
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z3, Z0
+	VMOVDQU32   constants<>+4416(SB), Z0
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z3, Z0
 	VSHUFPS     $0x88, Z0, Z2, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z0, Z2, Z0
@@ -2818,11 +3376,11 @@ lanes:
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VSQRTPD     Z2, Z1
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z2
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z2
 	VSQRTPD     Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z2, Z0
@@ -2862,8 +3420,8 @@ lanes:
 	VPMOVM2Q    K2, Z3
 	VPTERNLOGD  $0xca, Z2, Z4, Z3
 	VPORD       Z3, Z2, Z2
-	VMOVDQU32   constants<>+4224(SB), Z3
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+4416(SB), Z3
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z2, Z3
 	VCMPPD      $0x03, Z0, Z0, K2
 	VPMOVM2Q    K2, Z2
 	VPTERNLOGD  $0xca, Z0, Z1, Z2
@@ -2872,8 +3430,8 @@ lanes:
 	VPMOVM2Q    K2, Z2
 	VPTERNLOGD  $0xca, Z0, Z1, Z2
 	VPORD       Z2, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z3, Z0
@@ -2913,8 +3471,8 @@ lanes:
 	VPMOVM2Q    K2, Z3
 	VPTERNLOGD  $0xca, Z2, Z4, Z3
 	VPANDD      Z3, Z2, Z2
-	VMOVDQU32   constants<>+4224(SB), Z3
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z2, Z3
+	VMOVDQU32   constants<>+4416(SB), Z3
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z2, Z3
 	VCMPPD      $0x03, Z0, Z0, K2
 	VPMOVM2Q    K2, Z2
 	VPTERNLOGD  $0xca, Z0, Z1, Z2
@@ -2923,8 +3481,8 @@ lanes:
 	VPMOVM2Q    K2, Z2
 	VPTERNLOGD  $0xca, Z0, Z1, Z2
 	VPANDD      Z2, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z3, Z0
@@ -2951,11 +3509,11 @@ lanes:
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x09, Z2, Z1
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z2
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z2
 	VRNDSCALEPD $0x09, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z2, Z0
@@ -2982,11 +3540,11 @@ lanes:
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x0a, Z2, Z1
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z2
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z2
 	VRNDSCALEPD $0x0a, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z2, Z0
@@ -3013,11 +3571,11 @@ lanes:
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x0b, Z2, Z1
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z2
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z2
 	VRNDSCALEPD $0x0b, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z2, Z0
@@ -3044,11 +3602,11 @@ lanes:
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x08, Z2, Z1
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z2
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z2
 	VRNDSCALEPD $0x08, Z0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z2, Z0
@@ -3083,10 +3641,10 @@ lanes:
 	VPUNPCKHDQ  Z3, Z2, Z2
 	VSCALEFPD   Z1, Z4, Z1
 	VSCALEFPD   Z0, Z2, Z0
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z2
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z2
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z2, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z2, Z0
@@ -3112,8 +3670,8 @@ lanes:
 	VMOVDQU32   (DI)(CX*4), Z1
 	VPUNPCKLDQ  Z1, Z0, Z2
 	VPUNPCKHDQ  Z1, Z0, Z3
-	VMULPD      constants<>+4288(SB), Z2, Z4
-	VMULPD      constants<>+4288(SB), Z3, Z5
+	VMULPD      constants<>+4480(SB), Z2, Z4
+	VMULPD      constants<>+4480(SB), Z3, Z5
 	VSHUFPS     $0x88, Z5, Z4, Z6
 	VSHUFPS     $0xdd, Z5, Z4, Z4
 	VCMPPD      $0x00, constants<>+192(SB), Z2, K2
@@ -3121,25 +3679,25 @@ lanes:
 	VCMPPD      $0x00, constants<>+192(SB), Z3, K2
 	VPMOVM2Q    K2, Z3
 	VSHUFPS     $0x88, Z3, Z2, Z2
-	VPANDD      constants<>+4352(SB), Z1, Z3
+	VPANDD      constants<>+4544(SB), Z1, Z3
 	VPCMPEQD    constants<>+192(SB), Z3, K2
 	VPMOVM2D    K2, Z5
-	VPCMPEQD    constants<>+4352(SB), Z3, K2
+	VPCMPEQD    constants<>+4544(SB), Z3, K2
 	VPMOVM2D    K2, Z3
 	VPORD       Z3, Z2, Z2
 	VMOVDQU32   Z5, Z3
 	VPTERNLOGD  $0xca, Z1, Z4, Z3
-	VMOVDQU32   constants<>+4352(SB), Z4
+	VMOVDQU32   constants<>+4544(SB), Z4
 	VPANDND     Z3, Z4, Z3
-	VPORD       constants<>+4416(SB), Z3, Z3
+	VPORD       constants<>+4608(SB), Z3, Z3
 	VPTERNLOGD  $0xca, Z3, Z1, Z2
 	VPTERNLOGD  $0xca, Z0, Z6, Z5
 	VPUNPCKLDQ  Z2, Z5, Z0
 	VPUNPCKHDQ  Z2, Z5, Z1
-	VMOVDQU32   constants<>+4224(SB), Z2
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z2
-	VMOVDQU32   constants<>+4224(SB), Z0
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z0
+	VMOVDQU32   constants<>+4416(SB), Z2
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z2
+	VMOVDQU32   constants<>+4416(SB), Z0
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z0
 	VSHUFPS     $0x88, Z0, Z2, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z0, Z2, Z0
@@ -3164,26 +3722,26 @@ lanes:
 	VMOVDQU32  (DI)(CX*4), Z1
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z0
-	VMULPD     constants<>+4288(SB), Z2, Z3
-	VMULPD     constants<>+4288(SB), Z0, Z4
+	VMULPD     constants<>+4480(SB), Z2, Z3
+	VMULPD     constants<>+4480(SB), Z0, Z4
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VCMPPD     $0x00, constants<>+192(SB), Z2, K2
 	VPMOVM2Q   K2, Z2
 	VCMPPD     $0x00, constants<>+192(SB), Z0, K2
 	VPMOVM2Q   K2, Z0
 	VSHUFPS    $0x88, Z0, Z2, Z0
-	VPANDD     constants<>+4352(SB), Z1, Z2
+	VPANDD     constants<>+4544(SB), Z1, Z2
 	VPCMPEQD   constants<>+192(SB), Z2, K2
 	VPMOVM2D   K2, Z4
-	VPCMPEQD   constants<>+4352(SB), Z2, K2
+	VPCMPEQD   constants<>+4544(SB), Z2, K2
 	VPMOVM2D   K2, Z2
 	VPORD      Z2, Z0, Z0
 	VMOVDQU32  Z4, Z2
 	VPTERNLOGD $0xca, Z1, Z3, Z2
-	VPANDD     constants<>+4352(SB), Z2, Z1
+	VPANDD     constants<>+4544(SB), Z2, Z1
 	VPSRLD     $0x14, Z1, Z1
-	VPSUBD     constants<>+4480(SB), Z1, Z1
-	VPANDD     constants<>+1472(SB), Z4, Z2
+	VPSUBD     constants<>+4672(SB), Z1, Z1
+	VPANDD     constants<>+1664(SB), Z4, Z2
 	VPSUBD     Z2, Z1, Z1
 	VPANDND    Z1, Z0, Z0
 	VMOVDQU32  Z0, (DX)(CX*4)
@@ -3208,22 +3766,22 @@ lanes:
 	VPMINUD    constants<>+832(SB), Z0, Z0
 	VMOVDQU32  (DI)(CX*4), Z1
 	VPORD      Z0, Z1, Z0
-	VPANDD     constants<>+1536(SB), Z0, Z1
+	VPANDD     constants<>+1728(SB), Z0, Z1
 	VPCMPGTD   constants<>+192(SB), Z1, K2
 	VPMOVM2D   K2, Z2
-	VPCMPGTD   constants<>+4544(SB), Z1, K2
+	VPCMPGTD   constants<>+4736(SB), Z1, K2
 	VPMOVM2D   K2, Z3
 	VPADDD     Z3, Z2, Z2
-	VPCMPGTD   constants<>+4608(SB), Z1, K2
+	VPCMPGTD   constants<>+4800(SB), Z1, K2
 	VPMOVM2D   K2, Z3
 	VPADDD     Z3, Z2, Z2
 	VPSUBD     constants<>+832(SB), Z2, Z2
 	VPSRAD     $0x1f, Z0, Z0
 	VPXORD     Z0, Z2, Z0
-	VPADDD     constants<>+1728(SB), Z0, Z0
-	VPCMPGTD   constants<>+4352(SB), Z1, K2
+	VPADDD     constants<>+1920(SB), Z0, Z0
+	VPCMPGTD   constants<>+4544(SB), Z1, K2
 	VPMOVM2D   K2, Z2
-	VPCMPGTD   constants<>+4672(SB), Z1, K2
+	VPCMPGTD   constants<>+4864(SB), Z1, K2
 	VPMOVM2D   K2, Z1
 	VPADDD     constants<>+384(SB), Z1, Z1
 	VPTERNLOGD $0xca, Z0, Z1, Z2
@@ -3446,11 +4004,11 @@ TEXT ·avx512I64ToF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32   (DI)(CX*4), Z0
-	VPADDD      constants<>+4736(SB), Z0, Z1
-	VMOVDQU32   constants<>+4800(SB), Z2
+	VPADDD      constants<>+4928(SB), Z0, Z1
+	VMOVDQU32   constants<>+4992(SB), Z2
 	VPCMPUD     $0x02, Z1, Z2, K2
 	VPMOVM2D    K2, Z1
-	VPANDD      constants<>+4864(SB), Z1, Z1
+	VPANDD      constants<>+5056(SB), Z1, Z1
 	VMOVDQU32   (SI)(CX*4), Z2
 	VPANDD      Z1, Z2, Z3
 	VPADDD      Z1, Z3, Z3
@@ -3465,15 +4023,15 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z1, Z1
 	VSUBPD      constants<>+64(SB), Z3, Z3
 	VSUBPD      constants<>+64(SB), Z1, Z1
-	VFMADD231PD constants<>+4928(SB), Z2, Z3
-	VFMADD231PD constants<>+4928(SB), Z0, Z1
+	VFMADD231PD constants<>+1024(SB), Z2, Z3
+	VFMADD231PD constants<>+1024(SB), Z0, Z1
 	VCVTPD2PS   Z3, Y0
 	VPMOVZXDQ   Y0, Z0
 	VCVTPD2PS   Z1, Y1
 	VPMOVZXDQ   Y1, Z1
 	VSHUFPS     $0x88, Z1, Z0, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -3491,11 +4049,11 @@ TEXT ·avx512U64ToF32(SB), NOSPLIT, $0-8
 	XORL CX, CX
 
 lanes:
-	VMOVDQU32   constants<>+4736(SB), Z0
+	VMOVDQU32   constants<>+4928(SB), Z0
 	VMOVDQU32   (DI)(CX*4), Z1
 	VPCMPUD     $0x02, Z1, Z0, K2
 	VPMOVM2D    K2, Z0
-	VPANDD      constants<>+4864(SB), Z0, Z0
+	VPANDD      constants<>+5056(SB), Z0, Z0
 	VMOVDQU32   (SI)(CX*4), Z2
 	VPANDD      Z0, Z2, Z3
 	VPADDD      Z0, Z3, Z3
@@ -3509,15 +4067,15 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z0, Z0
 	VSUBPD      constants<>+64(SB), Z3, Z3
 	VSUBPD      constants<>+64(SB), Z0, Z0
-	VFMADD231PD constants<>+4928(SB), Z2, Z3
-	VFMADD231PD constants<>+4928(SB), Z1, Z0
+	VFMADD231PD constants<>+1024(SB), Z2, Z3
+	VFMADD231PD constants<>+1024(SB), Z1, Z0
 	VCVTPD2PS   Z3, Y1
 	VPMOVZXDQ   Y1, Z1
 	VCVTPD2PS   Z0, Y0
 	VPMOVZXDQ   Y0, Z0
 	VSHUFPS     $0x88, Z0, Z1, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -3598,8 +4156,8 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z2, Z2
 	VSUBPD      constants<>+64(SB), Z3, Z3
 	VSUBPD      constants<>+64(SB), Z2, Z2
-	VFMADD231PD constants<>+4928(SB), Z1, Z3
-	VFMADD231PD constants<>+4928(SB), Z0, Z2
+	VFMADD231PD constants<>+1024(SB), Z1, Z3
+	VFMADD231PD constants<>+1024(SB), Z0, Z2
 	VSHUFPS     $0x88, Z2, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z2, Z3, Z0
@@ -3631,8 +4189,8 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z2, Z2
 	VSUBPD      constants<>+64(SB), Z3, Z3
 	VSUBPD      constants<>+64(SB), Z2, Z2
-	VFMADD231PD constants<>+4928(SB), Z1, Z3
-	VFMADD231PD constants<>+4928(SB), Z0, Z2
+	VFMADD231PD constants<>+1024(SB), Z1, Z3
+	VFMADD231PD constants<>+1024(SB), Z0, Z2
 	VSHUFPS     $0x88, Z2, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z2, Z3, Z0
@@ -3654,7 +4212,7 @@ TEXT ·avx512F32ToI32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU32  (SI)(CX*4), Z0
 	VCVTTPS2DQ Z0, Z1
-	VMOVDQU32  constants<>+2112(SB), Z2
+	VMOVDQU32  constants<>+2304(SB), Z2
 	VCMPPS     $0x02, Z0, Z2, K2
 	VPMOVM2D   K2, Z2
 	VPXORD     Z2, Z1, Z1
@@ -3700,23 +4258,23 @@ lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VPUNPCKLDQ  constants<>+192(SB), Z0, Z1
 	VPUNPCKHDQ  constants<>+192(SB), Z0, Z0
-	VMOVDQU32   constants<>+1984(SB), Z2
+	VMOVDQU32   constants<>+2176(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VCVTPS2PD   Y1, Z1
 	VPERMD      Z0, Z2, Z0
 	VCVTPS2PD   Y0, Z0
 	VRNDSCALEPD $0x0b, Z1, Z1
 	VRNDSCALEPD $0x0b, Z0, Z0
-	VMULPD      constants<>+4992(SB), Z1, Z2
-	VMULPD      constants<>+4992(SB), Z0, Z3
+	VMULPD      constants<>+1152(SB), Z1, Z2
+	VMULPD      constants<>+1152(SB), Z0, Z3
 	VRNDSCALEPD $0x09, Z2, Z2
 	VRNDSCALEPD $0x09, Z3, Z3
 	VRNDSCALEPD $0x0b, Z2, Z4
 	VRNDSCALEPD $0x0b, Z3, Z5
-	VMAXPD      constants<>+5056(SB), Z4, Z4
-	VMAXPD      constants<>+5056(SB), Z5, Z5
-	VMINPD      constants<>+5120(SB), Z4, Z4
-	VMINPD      constants<>+5120(SB), Z5, Z5
+	VMAXPD      constants<>+5120(SB), Z4, Z4
+	VMAXPD      constants<>+5120(SB), Z5, Z5
+	VMINPD      constants<>+5184(SB), Z4, Z4
+	VMINPD      constants<>+5184(SB), Z5, Z5
 	VADDPD      constants<>+128(SB), Z4, Z4
 	VADDPD      constants<>+128(SB), Z5, Z5
 	VSHUFPS     $0x88, Z5, Z4, Z4
@@ -3732,14 +4290,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z2, Z2
 	VSUBPD      constants<>+320(SB), Z3, Z3
 	VSUBPD      constants<>+320(SB), Z2, Z2
-	VFMADD231PD constants<>+5184(SB), Z3, Z1
-	VFMADD231PD constants<>+5184(SB), Z2, Z0
+	VFMADD231PD constants<>+5248(SB), Z3, Z1
+	VFMADD231PD constants<>+5248(SB), Z2, Z0
 	VRNDSCALEPD $0x0b, Z1, Z2
 	VRNDSCALEPD $0x0b, Z0, Z3
 	VMAXPD      constants<>+192(SB), Z2, Z2
 	VMAXPD      constants<>+192(SB), Z3, Z3
-	VMINPD      constants<>+5248(SB), Z2, Z2
-	VMINPD      constants<>+5248(SB), Z3, Z3
+	VMINPD      constants<>+5312(SB), Z2, Z2
+	VMINPD      constants<>+5312(SB), Z3, Z3
 	VADDPD      constants<>+128(SB), Z2, Z2
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z2, Z2
@@ -3769,23 +4327,23 @@ lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VPUNPCKLDQ  constants<>+192(SB), Z0, Z1
 	VPUNPCKHDQ  constants<>+192(SB), Z0, Z0
-	VMOVDQU32   constants<>+1984(SB), Z2
+	VMOVDQU32   constants<>+2176(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VCVTPS2PD   Y1, Z1
 	VPERMD      Z0, Z2, Z0
 	VCVTPS2PD   Y0, Z0
 	VRNDSCALEPD $0x0b, Z1, Z1
 	VRNDSCALEPD $0x0b, Z0, Z0
-	VMULPD      constants<>+4992(SB), Z1, Z2
-	VMULPD      constants<>+4992(SB), Z0, Z3
+	VMULPD      constants<>+1152(SB), Z1, Z2
+	VMULPD      constants<>+1152(SB), Z0, Z3
 	VRNDSCALEPD $0x09, Z2, Z2
 	VRNDSCALEPD $0x09, Z3, Z3
 	VRNDSCALEPD $0x0b, Z2, Z4
 	VRNDSCALEPD $0x0b, Z3, Z5
 	VMAXPD      constants<>+192(SB), Z4, Z4
 	VMAXPD      constants<>+192(SB), Z5, Z5
-	VMINPD      constants<>+5248(SB), Z4, Z4
-	VMINPD      constants<>+5248(SB), Z5, Z5
+	VMINPD      constants<>+5312(SB), Z4, Z4
+	VMINPD      constants<>+5312(SB), Z5, Z5
 	VADDPD      constants<>+128(SB), Z4, Z4
 	VADDPD      constants<>+128(SB), Z5, Z5
 	VSHUFPS     $0x88, Z5, Z4, Z4
@@ -3800,14 +4358,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z2, Z2
 	VSUBPD      constants<>+64(SB), Z3, Z3
 	VSUBPD      constants<>+64(SB), Z2, Z2
-	VFMADD231PD constants<>+5184(SB), Z3, Z1
-	VFMADD231PD constants<>+5184(SB), Z2, Z0
+	VFMADD231PD constants<>+5248(SB), Z3, Z1
+	VFMADD231PD constants<>+5248(SB), Z2, Z0
 	VRNDSCALEPD $0x0b, Z1, Z2
 	VRNDSCALEPD $0x0b, Z0, Z3
 	VMAXPD      constants<>+192(SB), Z2, Z2
 	VMAXPD      constants<>+192(SB), Z3, Z3
-	VMINPD      constants<>+5248(SB), Z2, Z2
-	VMINPD      constants<>+5248(SB), Z3, Z3
+	VMINPD      constants<>+5312(SB), Z2, Z2
+	VMINPD      constants<>+5312(SB), Z3, Z3
 	VADDPD      constants<>+128(SB), Z2, Z2
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z2, Z2
@@ -3840,10 +4398,10 @@ lanes:
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x0b, Z2, Z1
 	VRNDSCALEPD $0x0b, Z0, Z3
-	VMAXPD      constants<>+5056(SB), Z1, Z1
-	VMAXPD      constants<>+5056(SB), Z3, Z3
-	VMINPD      constants<>+5120(SB), Z1, Z1
-	VMINPD      constants<>+5120(SB), Z3, Z3
+	VMAXPD      constants<>+5120(SB), Z1, Z1
+	VMAXPD      constants<>+5120(SB), Z3, Z3
+	VMINPD      constants<>+5184(SB), Z1, Z1
+	VMINPD      constants<>+5184(SB), Z3, Z3
 	VADDPD      constants<>+128(SB), Z1, Z1
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z1, Z1
@@ -3878,8 +4436,8 @@ lanes:
 	VRNDSCALEPD $0x0b, Z0, Z3
 	VMAXPD      constants<>+192(SB), Z1, Z1
 	VMAXPD      constants<>+192(SB), Z3, Z3
-	VMINPD      constants<>+5248(SB), Z1, Z1
-	VMINPD      constants<>+5248(SB), Z3, Z3
+	VMINPD      constants<>+5312(SB), Z1, Z1
+	VMINPD      constants<>+5312(SB), Z3, Z3
 	VADDPD      constants<>+128(SB), Z1, Z1
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z1, Z1
@@ -3913,16 +4471,16 @@ lanes:
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x0b, Z2, Z1
 	VRNDSCALEPD $0x0b, Z0, Z0
-	VMULPD      constants<>+4992(SB), Z1, Z2
-	VMULPD      constants<>+4992(SB), Z0, Z3
+	VMULPD      constants<>+1152(SB), Z1, Z2
+	VMULPD      constants<>+1152(SB), Z0, Z3
 	VRNDSCALEPD $0x09, Z2, Z2
 	VRNDSCALEPD $0x09, Z3, Z3
 	VRNDSCALEPD $0x0b, Z2, Z4
 	VRNDSCALEPD $0x0b, Z3, Z5
-	VMAXPD      constants<>+5056(SB), Z4, Z4
-	VMAXPD      constants<>+5056(SB), Z5, Z5
-	VMINPD      constants<>+5120(SB), Z4, Z4
-	VMINPD      constants<>+5120(SB), Z5, Z5
+	VMAXPD      constants<>+5120(SB), Z4, Z4
+	VMAXPD      constants<>+5120(SB), Z5, Z5
+	VMINPD      constants<>+5184(SB), Z4, Z4
+	VMINPD      constants<>+5184(SB), Z5, Z5
 	VADDPD      constants<>+128(SB), Z4, Z4
 	VADDPD      constants<>+128(SB), Z5, Z5
 	VSHUFPS     $0x88, Z5, Z4, Z4
@@ -3938,14 +4496,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z2, Z2
 	VSUBPD      constants<>+320(SB), Z3, Z3
 	VSUBPD      constants<>+320(SB), Z2, Z2
-	VFMADD231PD constants<>+5184(SB), Z3, Z1
-	VFMADD231PD constants<>+5184(SB), Z2, Z0
+	VFMADD231PD constants<>+5248(SB), Z3, Z1
+	VFMADD231PD constants<>+5248(SB), Z2, Z0
 	VRNDSCALEPD $0x0b, Z1, Z2
 	VRNDSCALEPD $0x0b, Z0, Z3
 	VMAXPD      constants<>+192(SB), Z2, Z2
 	VMAXPD      constants<>+192(SB), Z3, Z3
-	VMINPD      constants<>+5248(SB), Z2, Z2
-	VMINPD      constants<>+5248(SB), Z3, Z3
+	VMINPD      constants<>+5312(SB), Z2, Z2
+	VMINPD      constants<>+5312(SB), Z3, Z3
 	VADDPD      constants<>+128(SB), Z2, Z2
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z2, Z2
@@ -3979,16 +4537,16 @@ lanes:
 	VPUNPCKHDQ  Z1, Z0, Z0
 	VRNDSCALEPD $0x0b, Z2, Z1
 	VRNDSCALEPD $0x0b, Z0, Z0
-	VMULPD      constants<>+4992(SB), Z1, Z2
-	VMULPD      constants<>+4992(SB), Z0, Z3
+	VMULPD      constants<>+1152(SB), Z1, Z2
+	VMULPD      constants<>+1152(SB), Z0, Z3
 	VRNDSCALEPD $0x09, Z2, Z2
 	VRNDSCALEPD $0x09, Z3, Z3
 	VRNDSCALEPD $0x0b, Z2, Z4
 	VRNDSCALEPD $0x0b, Z3, Z5
 	VMAXPD      constants<>+192(SB), Z4, Z4
 	VMAXPD      constants<>+192(SB), Z5, Z5
-	VMINPD      constants<>+5248(SB), Z4, Z4
-	VMINPD      constants<>+5248(SB), Z5, Z5
+	VMINPD      constants<>+5312(SB), Z4, Z4
+	VMINPD      constants<>+5312(SB), Z5, Z5
 	VADDPD      constants<>+128(SB), Z4, Z4
 	VADDPD      constants<>+128(SB), Z5, Z5
 	VSHUFPS     $0x88, Z5, Z4, Z4
@@ -4003,14 +4561,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Z2, Z2
 	VSUBPD      constants<>+64(SB), Z3, Z3
 	VSUBPD      constants<>+64(SB), Z2, Z2
-	VFMADD231PD constants<>+5184(SB), Z3, Z1
-	VFMADD231PD constants<>+5184(SB), Z2, Z0
+	VFMADD231PD constants<>+5248(SB), Z3, Z1
+	VFMADD231PD constants<>+5248(SB), Z2, Z0
 	VRNDSCALEPD $0x0b, Z1, Z2
 	VRNDSCALEPD $0x0b, Z0, Z3
 	VMAXPD      constants<>+192(SB), Z2, Z2
 	VMAXPD      constants<>+192(SB), Z3, Z3
-	VMINPD      constants<>+5248(SB), Z2, Z2
-	VMINPD      constants<>+5248(SB), Z3, Z3
+	VMINPD      constants<>+5312(SB), Z2, Z2
+	VMINPD      constants<>+5312(SB), Z3, Z3
 	VADDPD      constants<>+128(SB), Z2, Z2
 	VADDPD      constants<>+128(SB), Z3, Z3
 	VSHUFPS     $0x88, Z3, Z2, Z2
@@ -4040,15 +4598,15 @@ lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
 	VPUNPCKLDQ  constants<>+192(SB), Z0, Z1
 	VPUNPCKHDQ  constants<>+192(SB), Z0, Z0
-	VMOVDQU32   constants<>+1984(SB), Z2
+	VMOVDQU32   constants<>+2176(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VCVTPS2PD   Y1, Z1
-	VMOVDQU32   constants<>+4224(SB), Z3
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z1, Z3
+	VMOVDQU32   constants<>+4416(SB), Z3
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z1, Z3
 	VPERMD      Z0, Z2, Z0
 	VCVTPS2PD   Y0, Z0
-	VMOVDQU32   constants<>+4224(SB), Z1
-	VFIXUPIMMPD $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+4416(SB), Z1
+	VFIXUPIMMPD $0x00, constants<>+1344(SB), Z0, Z1
 	VSHUFPS     $0x88, Z1, Z3, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Z1, Z3, Z0
@@ -4078,8 +4636,8 @@ lanes:
 	VCVTPD2PS   Z0, Y0
 	VPMOVZXDQ   Y0, Z0
 	VSHUFPS     $0x88, Z0, Z1, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -4097,18 +4655,18 @@ TEXT ·avx512F16ToF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
-	VPANDD      constants<>+5312(SB), Z0, Z1
+	VPANDD      constants<>+5376(SB), Z0, Z1
 	VPSLLD      $0x0d, Z1, Z1
-	VPCMPGTD    constants<>+5376(SB), Z1, K2
+	VPCMPGTD    constants<>+5440(SB), Z1, K2
 	VPMOVM2D    K2, Z2
-	VPANDD      constants<>+1280(SB), Z2, Z2
-	VPANDD      constants<>+5440(SB), Z0, Z0
+	VPANDD      constants<>+1472(SB), Z2, Z2
+	VPANDD      constants<>+5504(SB), Z0, Z0
 	VPSLLD      $0x10, Z0, Z0
-	VMULPS      constants<>+5504(SB), Z1, Z1
+	VMULPS      constants<>+5568(SB), Z1, Z1
 	VPORD       Z0, Z2, Z0
 	VPORD       Z0, Z1, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VMOVDQU32   Z1, (DX)(CX*4)
 	ADDQ        $0x10, CX
 	CMPQ        CX, 64(AX)
@@ -4125,9 +4683,9 @@ TEXT ·avx512F32ToF16(SB), NOSPLIT, $0-8
 	XORL CX, CX
 
 lanes:
-	VMOVDQU32   constants<>+1088(SB), Z0
+	VMOVDQU32   constants<>+1280(SB), Z0
 	VMOVDQU32   (SI)(CX*4), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z1, Z0
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z1, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VPMOVZXWD   Y0, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
@@ -4148,10 +4706,10 @@ TEXT ·avx512F64ToF16(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU32   (SI)(CX*4), Z0
-	VPANDD      constants<>+5568(SB), Z0, Z1
-	VPADDD      constants<>+5568(SB), Z1, Z1
+	VPANDD      constants<>+5632(SB), Z0, Z1
+	VPADDD      constants<>+5632(SB), Z1, Z1
 	VPORD       Z1, Z0, Z0
-	VMOVDQU32   constants<>+5568(SB), Z1
+	VMOVDQU32   constants<>+5632(SB), Z1
 	VPANDND     Z0, Z1, Z0
 	VMOVDQU32   (DI)(CX*4), Z1
 	VPUNPCKLDQ  Z1, Z0, Z2
@@ -4161,8 +4719,8 @@ lanes:
 	VCVTPD2PS   Z0, Y0
 	VPMOVZXDQ   Y0, Z0
 	VSHUFPS     $0x88, Z0, Z1, Z0
-	VMOVDQU32   constants<>+1088(SB), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z0, Z1
+	VMOVDQU32   constants<>+1280(SB), Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y0
 	VPMOVZXWD   Y0, Z0
 	VMOVDQU32   Z0, (DX)(CX*4)
@@ -4181,10 +4739,10 @@ TEXT ·avx512F32ToBF16(SB), NOSPLIT, $0-8
 	XORL CX, CX
 
 lanes:
-	VMOVDQU32   constants<>+1088(SB), Z0
+	VMOVDQU32   constants<>+1280(SB), Z0
 	VMOVDQU32   (SI)(CX*4), Z1
-	VFIXUPIMMPS $0x00, constants<>+1152(SB), Z1, Z0
-	VPADDD      constants<>+5312(SB), Z0, Z1
+	VFIXUPIMMPS $0x00, constants<>+1344(SB), Z1, Z0
+	VPADDD      constants<>+5376(SB), Z0, Z1
 	VPSRLD      $0x10, Z0, Z0
 	VPANDD      constants<>+832(SB), Z0, Z0
 	VPADDD      Z0, Z1, Z0
@@ -4785,7 +5343,7 @@ lanes:
 	VCVTDQ2PS   Y1, Y1
 	VPAND       constants<>+960(SB), Y0, Y0
 	VCVTDQ2PS   Y0, Y0
-	VFMADD231PS constants<>+5632(SB), Y1, Y0
+	VFMADD231PS constants<>+5696(SB), Y1, Y0
 	VPSRLD      $0x17, Y0, Y0
 	VMOVDQU     constants<>+768(SB), Y1
 	VPSUBD      Y0, Y1, Y0
@@ -4908,7 +5466,7 @@ TEXT ·avx2Ne(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU  (SI)(CX*4), Y0
 	VPCMPEQD (R8)(CX*4), Y0, Y0
-	VPXOR    constants<>+5696(SB), Y0, Y0
+	VPXOR    constants<>+5760(SB), Y0, Y0
 	VMOVDQU  Y0, (DX)(CX*4)
 	ADDQ     $0x08, CX
 	CMPQ     CX, 64(AX)
@@ -4929,7 +5487,7 @@ lanes:
 	VMOVDQU  (R8)(CX*4), Y0
 	VPMINUD  (SI)(CX*4), Y0, Y1
 	VPCMPEQD Y0, Y1, Y0
-	VPXOR    constants<>+5696(SB), Y0, Y0
+	VPXOR    constants<>+5760(SB), Y0, Y0
 	VMOVDQU  Y0, (DX)(CX*4)
 	ADDQ     $0x08, CX
 	CMPQ     CX, 64(AX)
@@ -4988,7 +5546,7 @@ TEXT ·avx2LeS(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU  (SI)(CX*4), Y0
 	VPCMPGTD (R8)(CX*4), Y0, Y0
-	VPXOR    constants<>+5696(SB), Y0, Y0
+	VPXOR    constants<>+5760(SB), Y0, Y0
 	VMOVDQU  Y0, (DX)(CX*4)
 	ADDQ     $0x08, CX
 	CMPQ     CX, 64(AX)
@@ -5038,7 +5596,7 @@ lanes:
 	VPADDD   Y3, Y2, Y2
 	VPMINUD  Y1, Y0, Y1
 	VPCMPEQD Y0, Y1, Y0
-	VPXOR    constants<>+5696(SB), Y0, Y0
+	VPXOR    constants<>+5760(SB), Y0, Y0
 	VPSUBD   Y0, Y2, Y0
 	VMOVDQU  Y0, (BX)(CX*4)
 	ADDQ     $0x08, CX
@@ -5069,7 +5627,7 @@ lanes:
 	VPSUBD   Y4, Y3, Y2
 	VPMINUD  Y0, Y1, Y0
 	VPCMPEQD Y1, Y0, Y0
-	VPXOR    constants<>+5696(SB), Y0, Y0
+	VPXOR    constants<>+5760(SB), Y0, Y0
 	VPADDD   Y0, Y2, Y0
 	VMOVDQU  Y0, (BX)(CX*4)
 	ADDQ     $0x08, CX
@@ -5205,7 +5763,7 @@ lanes:
 	VPADDD     Y6, Y3, Y5
 	VPMINUD    Y5, Y3, Y6
 	VPCMPEQD   Y3, Y6, Y3
-	VPXOR      constants<>+5696(SB), Y3, Y3
+	VPXOR      constants<>+5760(SB), Y3, Y3
 	VPSUBD     Y3, Y4, Y3
 	VMOVDQU    (R9)(CX*4), Y4
 	VPMULLD    Y4, Y0, Y0
@@ -5217,7 +5775,7 @@ lanes:
 	VPADDD     Y5, Y0, Y2
 	VPMINUD    Y2, Y0, Y2
 	VPCMPEQD   Y0, Y2, Y0
-	VPXOR      constants<>+5696(SB), Y0, Y0
+	VPXOR      constants<>+5760(SB), Y0, Y0
 	VPSUBD     Y0, Y1, Y0
 	VPMULLD    Y4, Y7, Y1
 	VPMULUDQ   Y6, Y8, Y2
@@ -5226,13 +5784,13 @@ lanes:
 	VPADDD     Y3, Y1, Y3
 	VPMINUD    Y3, Y1, Y4
 	VPCMPEQD   Y1, Y4, Y1
-	VPXOR      constants<>+5696(SB), Y1, Y1
+	VPXOR      constants<>+5760(SB), Y1, Y1
 	VPSUBD     Y1, Y2, Y1
 	VPADDD     Y0, Y3, Y0
 	VMOVDQU    Y0, (DX)(CX*4)
 	VPMINUD    Y0, Y3, Y0
 	VPCMPEQD   Y3, Y0, Y0
-	VPXOR      constants<>+5696(SB), Y0, Y0
+	VPXOR      constants<>+5760(SB), Y0, Y0
 	VPSUBD     Y0, Y1, Y0
 	VMOVDQU    Y0, (BX)(CX*4)
 	ADDQ       $0x08, CX
@@ -5273,7 +5831,7 @@ lanes:
 	VPADDD     Y6, Y8, Y5
 	VPMINUD    Y5, Y8, Y6
 	VPCMPEQD   Y8, Y6, Y6
-	VPXOR      constants<>+5696(SB), Y6, Y6
+	VPXOR      constants<>+5760(SB), Y6, Y6
 	VPSUBD     Y6, Y4, Y4
 	VMOVDQU    (R9)(CX*4), Y6
 	VPMULLD    Y6, Y0, Y8
@@ -5285,7 +5843,7 @@ lanes:
 	VPADDD     Y5, Y8, Y2
 	VPMINUD    Y2, Y8, Y2
 	VPCMPEQD   Y8, Y2, Y2
-	VPXOR      constants<>+5696(SB), Y2, Y2
+	VPXOR      constants<>+5760(SB), Y2, Y2
 	VPSUBD     Y2, Y1, Y1
 	VPMULLD    Y6, Y7, Y2
 	VPMULUDQ   Y11, Y9, Y5
@@ -5294,12 +5852,12 @@ lanes:
 	VPADDD     Y4, Y2, Y4
 	VPMINUD    Y4, Y2, Y8
 	VPCMPEQD   Y2, Y8, Y2
-	VPXOR      constants<>+5696(SB), Y2, Y2
+	VPXOR      constants<>+5760(SB), Y2, Y2
 	VPSUBD     Y2, Y5, Y2
 	VPADDD     Y1, Y4, Y1
 	VPMINUD    Y1, Y4, Y5
 	VPCMPEQD   Y4, Y5, Y4
-	VPXOR      constants<>+5696(SB), Y4, Y4
+	VPXOR      constants<>+5760(SB), Y4, Y4
 	VPSUBD     Y4, Y2, Y2
 	VPSRAD     $0x1f, Y7, Y4
 	VPAND      Y3, Y4, Y3
@@ -5308,7 +5866,7 @@ lanes:
 	VPSUBD     Y4, Y2, Y2
 	VPMINUD    Y1, Y3, Y1
 	VPCMPEQD   Y3, Y1, Y1
-	VPXOR      constants<>+5696(SB), Y1, Y1
+	VPXOR      constants<>+5760(SB), Y1, Y1
 	VPADDD     Y1, Y2, Y1
 	VPSRAD     $0x1f, Y6, Y2
 	VPAND      Y0, Y2, Y0
@@ -5318,12 +5876,592 @@ lanes:
 	VPSUBD     Y2, Y1, Y1
 	VPMINUD    Y5, Y0, Y2
 	VPCMPEQD   Y0, Y2, Y0
-	VPXOR      constants<>+5696(SB), Y0, Y0
+	VPXOR      constants<>+5760(SB), Y0, Y0
 	VPADDD     Y0, Y1, Y0
 	VMOVDQU    Y0, (BX)(CX*4)
 	ADDQ       $0x08, CX
 	CMPQ       CX, 64(AX)
 	JB         lanes
+	VZEROUPPER
+	RET
+
+// func avx2DivU64(r *struct{})
+// Requires: AVX
+TEXT ·avx2DivU64(SB), NOSPLIT, $0-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU     (R9)(CX*4), Y0
+	VPUNPCKLDQ  constants<>+0(SB), Y0, Y1
+	VPUNPCKHDQ  constants<>+0(SB), Y0, Y2
+	VSUBPD      constants<>+64(SB), Y1, Y1
+	VSUBPD      constants<>+64(SB), Y2, Y2
+	VMOVDQU     (R8)(CX*4), Y3
+	VPUNPCKLDQ  constants<>+0(SB), Y3, Y4
+	VPUNPCKHDQ  constants<>+0(SB), Y3, Y5
+	VSUBPD      constants<>+64(SB), Y4, Y4
+	VSUBPD      constants<>+64(SB), Y5, Y5
+	VFMADD231PD constants<>+1024(SB), Y1, Y4
+	VFMADD231PD constants<>+1024(SB), Y2, Y5
+	VMOVDQU     constants<>+1088(SB), Y1
+	VDIVPD      Y4, Y1, Y2
+	VDIVPD      Y5, Y1, Y1
+	VMULPD      constants<>+1152(SB), Y2, Y4
+	VMULPD      constants<>+1152(SB), Y1, Y5
+	VMOVDQU     (DI)(CX*4), Y6
+	VPUNPCKLDQ  constants<>+0(SB), Y6, Y7
+	VPUNPCKHDQ  constants<>+0(SB), Y6, Y8
+	VSUBPD      constants<>+64(SB), Y7, Y7
+	VSUBPD      constants<>+64(SB), Y8, Y8
+	VMOVDQU     (SI)(CX*4), Y9
+	VPUNPCKLDQ  constants<>+0(SB), Y9, Y10
+	VPUNPCKHDQ  constants<>+0(SB), Y9, Y11
+	VSUBPD      constants<>+64(SB), Y10, Y10
+	VSUBPD      constants<>+64(SB), Y11, Y11
+	VMOVDQU     Y10, Y12
+	VFMADD231PD constants<>+1024(SB), Y7, Y12
+	VMOVDQU     Y11, Y7
+	VFMADD231PD constants<>+1024(SB), Y8, Y7
+	VMULPD      Y4, Y12, Y4
+	VMULPD      Y5, Y7, Y5
+	VROUNDPD    $0x09, Y4, Y4
+	VROUNDPD    $0x09, Y5, Y5
+	VADDPD      constants<>+64(SB), Y4, Y4
+	VADDPD      constants<>+64(SB), Y5, Y5
+	VSHUFPS     $0x88, Y5, Y4, Y4
+	VPUNPCKLDQ  Y3, Y3, Y5
+	VPUNPCKHDQ  Y3, Y3, Y7
+	VMOVDQU     constants<>+192(SB), Y8
+	VPMULUDQ    Y5, Y8, Y12
+	VPMULUDQ    Y7, Y8, Y13
+	VSHUFPS     $0xdd, Y13, Y12, Y12
+	VPMULLD     Y3, Y4, Y13
+	VPADDD      Y13, Y12, Y12
+	VPSUBD      Y12, Y6, Y6
+	VPUNPCKLDQ  constants<>+0(SB), Y6, Y12
+	VPUNPCKHDQ  constants<>+0(SB), Y6, Y13
+	VSUBPD      constants<>+64(SB), Y12, Y12
+	VSUBPD      constants<>+64(SB), Y13, Y13
+	VFMADD231PD constants<>+1024(SB), Y12, Y10
+	VFMADD231PD constants<>+1024(SB), Y13, Y11
+	VMULPD      Y2, Y10, Y2
+	VMULPD      Y1, Y11, Y1
+	VROUNDPD    $0x09, Y2, Y2
+	VROUNDPD    $0x09, Y1, Y1
+	VADDPD      constants<>+64(SB), Y2, Y2
+	VADDPD      constants<>+64(SB), Y1, Y1
+	VSHUFPS     $0x88, Y1, Y2, Y10
+	VSHUFPS     $0xdd, Y1, Y2, Y1
+	VPAND       constants<>+832(SB), Y1, Y1
+	VPMULLD     Y3, Y10, Y2
+	VPUNPCKLDQ  Y10, Y10, Y11
+	VPUNPCKHDQ  Y10, Y10, Y12
+	VPMULUDQ    Y5, Y11, Y5
+	VPMULUDQ    Y7, Y12, Y7
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	VPMULLD     Y0, Y10, Y7
+	VPMULLD     Y3, Y1, Y11
+	VPADDD      Y11, Y7, Y7
+	VPADDD      Y7, Y5, Y5
+	VPSUBD      Y2, Y9, Y7
+	VPSUBD      Y5, Y6, Y5
+	VPMINUD     Y9, Y2, Y6
+	VPCMPEQD    Y2, Y6, Y2
+	VPXOR       constants<>+5760(SB), Y2, Y2
+	VPADDD      Y2, Y5, Y2
+	VPMINUD     Y0, Y2, Y5
+	VPCMPEQD    Y2, Y5, Y5
+	VPXOR       constants<>+5760(SB), Y5, Y5
+	VPCMPEQD    Y2, Y0, Y2
+	VPMINUD     Y7, Y3, Y6
+	VPCMPEQD    Y3, Y6, Y6
+	VPAND       Y6, Y2, Y2
+	VPOR        Y2, Y5, Y2
+	VPADDD      Y1, Y4, Y1
+	VPSUBD      Y2, Y10, Y4
+	VPSUBD      Y2, Y1, Y1
+	VPMINUD     Y10, Y2, Y5
+	VPCMPEQD    Y2, Y5, Y2
+	VPXOR       constants<>+5760(SB), Y2, Y2
+	VPADDD      Y2, Y1, Y1
+	VPOR        Y0, Y3, Y0
+	VPCMPEQD    Y8, Y0, Y0
+	VPOR        Y0, Y4, Y2
+	VMOVDQU     Y2, (DX)(CX*4)
+	VPOR        Y0, Y1, Y0
+	VMOVDQU     Y0, (BX)(CX*4)
+	ADDQ        $0x08, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
+	VZEROUPPER
+	RET
+
+// func avx2DivS64(r *struct{})
+// Requires: AVX
+TEXT ·avx2DivS64(SB), NOSPLIT, $128-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU     (DI)(CX*4), Y0
+	VPSRAD      $0x1f, Y0, Y1
+	VMOVDQU     (SI)(CX*4), Y2
+	VPXOR       Y1, Y2, Y2
+	VPXOR       Y1, Y0, Y0
+	VPSUBD      Y1, Y2, Y3
+	VPSUBD      Y1, Y0, Y0
+	VPMINUD     Y2, Y1, Y2
+	VPCMPEQD    Y1, Y2, Y2
+	VPXOR       constants<>+5760(SB), Y2, Y2
+	VPADDD      Y2, Y0, Y0
+	VMOVDQU     (R9)(CX*4), Y2
+	VPSRAD      $0x1f, Y2, Y4
+	VMOVDQU     (R8)(CX*4), Y5
+	VPXOR       Y4, Y5, Y6
+	VPXOR       Y4, Y2, Y7
+	VPSUBD      Y4, Y6, Y8
+	VPSUBD      Y4, Y7, Y7
+	VPMINUD     Y6, Y4, Y6
+	VPCMPEQD    Y4, Y6, Y6
+	VPXOR       constants<>+5760(SB), Y6, Y6
+	VPADDD      Y6, Y7, Y6
+	VPUNPCKLDQ  constants<>+0(SB), Y6, Y7
+	VPUNPCKHDQ  constants<>+0(SB), Y6, Y9
+	VSUBPD      constants<>+64(SB), Y7, Y7
+	VSUBPD      constants<>+64(SB), Y9, Y9
+	VPUNPCKLDQ  constants<>+0(SB), Y8, Y10
+	VPUNPCKHDQ  constants<>+0(SB), Y8, Y11
+	VSUBPD      constants<>+64(SB), Y10, Y10
+	VSUBPD      constants<>+64(SB), Y11, Y11
+	VFMADD231PD constants<>+1024(SB), Y7, Y10
+	VFMADD231PD constants<>+1024(SB), Y9, Y11
+	VMOVDQU     constants<>+1088(SB), Y7
+	VDIVPD      Y10, Y7, Y9
+	VDIVPD      Y11, Y7, Y7
+	VMULPD      constants<>+1152(SB), Y9, Y10
+	VMULPD      constants<>+1152(SB), Y7, Y11
+	VPUNPCKLDQ  constants<>+0(SB), Y0, Y12
+	VPUNPCKHDQ  constants<>+0(SB), Y0, Y13
+	VSUBPD      constants<>+64(SB), Y12, Y12
+	VSUBPD      constants<>+64(SB), Y13, Y13
+	VPUNPCKLDQ  constants<>+0(SB), Y3, Y2
+	VPUNPCKHDQ  constants<>+0(SB), Y3, Y5
+	VSUBPD      constants<>+64(SB), Y2, Y2
+	VSUBPD      constants<>+64(SB), Y5, Y5
+	VMOVDQU     Y1, (SP)
+	VMOVDQU     Y2, Y1
+	VFMADD231PD constants<>+1024(SB), Y12, Y1
+	VMOVDQU     Y5, Y12
+	VFMADD231PD constants<>+1024(SB), Y13, Y12
+	VMULPD      Y10, Y1, Y1
+	VMULPD      Y11, Y12, Y10
+	VROUNDPD    $0x09, Y1, Y1
+	VROUNDPD    $0x09, Y10, Y10
+	VADDPD      constants<>+64(SB), Y1, Y1
+	VADDPD      constants<>+64(SB), Y10, Y10
+	VSHUFPS     $0x88, Y10, Y1, Y1
+	VPUNPCKLDQ  Y8, Y8, Y10
+	VPUNPCKHDQ  Y8, Y8, Y11
+	VMOVDQU     constants<>+192(SB), Y12
+	VPMULUDQ    Y10, Y12, Y13
+	VMOVDQU     Y4, 64(SP)
+	VPMULUDQ    Y11, Y12, Y4
+	VSHUFPS     $0xdd, Y4, Y13, Y4
+	VPMULLD     Y8, Y1, Y13
+	VPADDD      Y13, Y4, Y4
+	VPSUBD      Y4, Y0, Y0
+	VPUNPCKLDQ  constants<>+0(SB), Y0, Y4
+	VPUNPCKHDQ  constants<>+0(SB), Y0, Y13
+	VSUBPD      constants<>+64(SB), Y4, Y4
+	VSUBPD      constants<>+64(SB), Y13, Y13
+	VFMADD231PD constants<>+1024(SB), Y4, Y2
+	VFMADD231PD constants<>+1024(SB), Y13, Y5
+	VMULPD      Y9, Y2, Y2
+	VMULPD      Y7, Y5, Y4
+	VROUNDPD    $0x09, Y2, Y2
+	VROUNDPD    $0x09, Y4, Y4
+	VADDPD      constants<>+64(SB), Y2, Y2
+	VADDPD      constants<>+64(SB), Y4, Y4
+	VSHUFPS     $0x88, Y4, Y2, Y5
+	VSHUFPS     $0xdd, Y4, Y2, Y2
+	VPAND       constants<>+832(SB), Y2, Y2
+	VPMULLD     Y8, Y5, Y4
+	VPUNPCKLDQ  Y5, Y5, Y7
+	VPUNPCKHDQ  Y5, Y5, Y9
+	VPMULUDQ    Y10, Y7, Y7
+	VPMULUDQ    Y11, Y9, Y9
+	VSHUFPS     $0xdd, Y9, Y7, Y7
+	VPMULLD     Y6, Y5, Y9
+	VPMULLD     Y8, Y2, Y10
+	VPADDD      Y10, Y9, Y9
+	VPADDD      Y9, Y7, Y7
+	VPSUBD      Y4, Y3, Y9
+	VPSUBD      Y7, Y0, Y0
+	VPMINUD     Y3, Y4, Y3
+	VPCMPEQD    Y4, Y3, Y3
+	VPXOR       constants<>+5760(SB), Y3, Y3
+	VPADDD      Y3, Y0, Y0
+	VPMINUD     Y6, Y0, Y3
+	VPCMPEQD    Y0, Y3, Y3
+	VPXOR       constants<>+5760(SB), Y3, Y3
+	VPCMPEQD    Y0, Y6, Y0
+	VPMINUD     Y9, Y8, Y4
+	VPCMPEQD    Y8, Y4, Y4
+	VPAND       Y4, Y0, Y0
+	VPOR        Y0, Y3, Y0
+	VPADDD      Y2, Y1, Y1
+	VPSUBD      Y0, Y5, Y2
+	VPSUBD      Y0, Y1, Y1
+	VPMINUD     Y5, Y0, Y3
+	VPCMPEQD    Y0, Y3, Y0
+	VPXOR       constants<>+5760(SB), Y0, Y0
+	VPADDD      Y0, Y1, Y0
+	VPOR        Y6, Y8, Y1
+	VPCMPEQD    Y12, Y1, Y1
+	VPOR        Y1, Y2, Y2
+	VPOR        Y1, Y0, Y0
+	VMOVDQU     (SP), Y1
+	VPXOR       64(SP), Y1, Y1
+	VPXOR       Y1, Y2, Y2
+	VPXOR       Y1, Y0, Y0
+	VPSUBD      Y1, Y2, Y3
+	VPSUBD      Y1, Y0, Y0
+	VPMINUD     Y2, Y1, Y2
+	VPCMPEQD    Y1, Y2, Y1
+	VPXOR       constants<>+5760(SB), Y1, Y1
+	VPADDD      Y1, Y0, Y0
+	VMOVDQU     (R8)(CX*4), Y1
+	VPOR        (R9)(CX*4), Y1, Y1
+	VPCMPEQD    Y12, Y1, Y1
+	VPOR        Y1, Y3, Y2
+	VMOVDQU     Y2, (DX)(CX*4)
+	VPOR        Y1, Y0, Y0
+	VMOVDQU     Y0, (BX)(CX*4)
+	ADDQ        $0x08, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
+	VZEROUPPER
+	RET
+
+// func avx2RemU64(r *struct{})
+// Requires: AVX
+TEXT ·avx2RemU64(SB), NOSPLIT, $0-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU     (R9)(CX*4), Y0
+	VPUNPCKLDQ  constants<>+0(SB), Y0, Y1
+	VPUNPCKHDQ  constants<>+0(SB), Y0, Y2
+	VSUBPD      constants<>+64(SB), Y1, Y1
+	VSUBPD      constants<>+64(SB), Y2, Y2
+	VMOVDQU     (R8)(CX*4), Y3
+	VPUNPCKLDQ  constants<>+0(SB), Y3, Y4
+	VPUNPCKHDQ  constants<>+0(SB), Y3, Y5
+	VSUBPD      constants<>+64(SB), Y4, Y4
+	VSUBPD      constants<>+64(SB), Y5, Y5
+	VFMADD231PD constants<>+1024(SB), Y1, Y4
+	VFMADD231PD constants<>+1024(SB), Y2, Y5
+	VMOVDQU     constants<>+1088(SB), Y1
+	VDIVPD      Y4, Y1, Y2
+	VDIVPD      Y5, Y1, Y1
+	VMULPD      constants<>+1152(SB), Y2, Y4
+	VMULPD      constants<>+1152(SB), Y1, Y5
+	VMOVDQU     (DI)(CX*4), Y6
+	VPUNPCKLDQ  constants<>+0(SB), Y6, Y7
+	VPUNPCKHDQ  constants<>+0(SB), Y6, Y8
+	VSUBPD      constants<>+64(SB), Y7, Y7
+	VSUBPD      constants<>+64(SB), Y8, Y8
+	VMOVDQU     (SI)(CX*4), Y9
+	VPUNPCKLDQ  constants<>+0(SB), Y9, Y10
+	VPUNPCKHDQ  constants<>+0(SB), Y9, Y11
+	VSUBPD      constants<>+64(SB), Y10, Y10
+	VSUBPD      constants<>+64(SB), Y11, Y11
+	VMOVDQU     Y10, Y12
+	VFMADD231PD constants<>+1024(SB), Y7, Y12
+	VMOVDQU     Y11, Y7
+	VFMADD231PD constants<>+1024(SB), Y8, Y7
+	VMULPD      Y4, Y12, Y4
+	VMULPD      Y5, Y7, Y5
+	VROUNDPD    $0x09, Y4, Y4
+	VROUNDPD    $0x09, Y5, Y5
+	VADDPD      constants<>+64(SB), Y4, Y4
+	VADDPD      constants<>+64(SB), Y5, Y5
+	VSHUFPS     $0x88, Y5, Y4, Y4
+	VPUNPCKLDQ  Y3, Y3, Y5
+	VPUNPCKHDQ  Y3, Y3, Y7
+	VMOVDQU     constants<>+192(SB), Y8
+	VPMULUDQ    Y5, Y8, Y12
+	VPMULUDQ    Y7, Y8, Y13
+	VSHUFPS     $0xdd, Y13, Y12, Y12
+	VPMULLD     Y3, Y4, Y13
+	VPADDD      Y13, Y12, Y12
+	VPSUBD      Y12, Y6, Y12
+	VPUNPCKLDQ  constants<>+0(SB), Y12, Y13
+	VPUNPCKHDQ  constants<>+0(SB), Y12, Y6
+	VSUBPD      constants<>+64(SB), Y13, Y13
+	VSUBPD      constants<>+64(SB), Y6, Y6
+	VFMADD231PD constants<>+1024(SB), Y13, Y10
+	VFMADD231PD constants<>+1024(SB), Y6, Y11
+	VMULPD      Y2, Y10, Y2
+	VMULPD      Y1, Y11, Y1
+	VROUNDPD    $0x09, Y2, Y2
+	VROUNDPD    $0x09, Y1, Y1
+	VADDPD      constants<>+64(SB), Y2, Y2
+	VADDPD      constants<>+64(SB), Y1, Y1
+	VSHUFPS     $0x88, Y1, Y2, Y6
+	VSHUFPS     $0xdd, Y1, Y2, Y1
+	VPAND       constants<>+832(SB), Y1, Y1
+	VPMULLD     Y3, Y6, Y2
+	VPUNPCKLDQ  Y6, Y6, Y10
+	VPUNPCKHDQ  Y6, Y6, Y11
+	VPMULUDQ    Y5, Y10, Y10
+	VPMULUDQ    Y7, Y11, Y11
+	VSHUFPS     $0xdd, Y11, Y10, Y10
+	VPMULLD     Y0, Y6, Y11
+	VPMULLD     Y3, Y1, Y13
+	VPADDD      Y13, Y11, Y11
+	VPADDD      Y11, Y10, Y10
+	VPSUBD      Y2, Y9, Y11
+	VPSUBD      Y10, Y12, Y10
+	VPMINUD     Y9, Y2, Y12
+	VPCMPEQD    Y2, Y12, Y2
+	VPXOR       constants<>+5760(SB), Y2, Y2
+	VPADDD      Y2, Y10, Y2
+	VPMINUD     Y0, Y2, Y10
+	VPCMPEQD    Y2, Y10, Y10
+	VPXOR       constants<>+5760(SB), Y10, Y10
+	VPCMPEQD    Y2, Y0, Y2
+	VPMINUD     Y11, Y3, Y11
+	VPCMPEQD    Y3, Y11, Y11
+	VPAND       Y11, Y2, Y2
+	VPOR        Y2, Y10, Y2
+	VPADDD      Y1, Y4, Y1
+	VPSUBD      Y2, Y6, Y4
+	VPSUBD      Y2, Y1, Y1
+	VPMINUD     Y6, Y2, Y6
+	VPCMPEQD    Y2, Y6, Y2
+	VPXOR       constants<>+5760(SB), Y2, Y2
+	VPADDD      Y2, Y1, Y1
+	VPOR        Y0, Y3, Y2
+	VPCMPEQD    Y8, Y2, Y2
+	VPOR        Y2, Y4, Y4
+	VPOR        Y2, Y1, Y1
+	VPMULLD     Y3, Y4, Y2
+	VPUNPCKLDQ  Y4, Y4, Y6
+	VPUNPCKHDQ  Y4, Y4, Y8
+	VPMULUDQ    Y5, Y6, Y5
+	VPMULUDQ    Y7, Y8, Y6
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VPMULLD     Y0, Y4, Y0
+	VPMULLD     Y3, Y1, Y1
+	VPADDD      Y1, Y0, Y0
+	VPADDD      Y0, Y5, Y0
+	VPSUBD      Y2, Y9, Y1
+	VMOVDQU     (DI)(CX*4), Y3
+	VMOVDQU     Y1, (DX)(CX*4)
+	VPSUBD      Y0, Y3, Y0
+	VPMINUD     Y9, Y2, Y1
+	VPCMPEQD    Y2, Y1, Y1
+	VPXOR       constants<>+5760(SB), Y1, Y1
+	VPADDD      Y1, Y0, Y0
+	VMOVDQU     Y0, (BX)(CX*4)
+	ADDQ        $0x08, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
+	VZEROUPPER
+	RET
+
+// func avx2RemS64(r *struct{})
+// Requires: AVX
+TEXT ·avx2RemS64(SB), NOSPLIT, $128-8
+	MOVQ r+0(FP), AX
+	MOVQ (AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 16(AX), R8
+	MOVQ 48(AX), R9
+	XORL CX, CX
+
+lanes:
+	VMOVDQU     (DI)(CX*4), Y0
+	VPSRAD      $0x1f, Y0, Y1
+	VMOVDQU     (SI)(CX*4), Y2
+	VPXOR       Y1, Y2, Y3
+	VPXOR       Y1, Y0, Y4
+	VPSUBD      Y1, Y3, Y5
+	VPSUBD      Y1, Y4, Y4
+	VPMINUD     Y3, Y1, Y3
+	VPCMPEQD    Y1, Y3, Y3
+	VPXOR       constants<>+5760(SB), Y3, Y3
+	VPADDD      Y3, Y4, Y3
+	VMOVDQU     (R9)(CX*4), Y4
+	VPSRAD      $0x1f, Y4, Y6
+	VMOVDQU     (R8)(CX*4), Y7
+	VPXOR       Y6, Y7, Y8
+	VPXOR       Y6, Y4, Y9
+	VPSUBD      Y6, Y8, Y10
+	VPSUBD      Y6, Y9, Y9
+	VPMINUD     Y8, Y6, Y8
+	VPCMPEQD    Y6, Y8, Y8
+	VPXOR       constants<>+5760(SB), Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VPUNPCKLDQ  constants<>+0(SB), Y8, Y9
+	VPUNPCKHDQ  constants<>+0(SB), Y8, Y11
+	VSUBPD      constants<>+64(SB), Y9, Y9
+	VSUBPD      constants<>+64(SB), Y11, Y11
+	VPUNPCKLDQ  constants<>+0(SB), Y10, Y12
+	VPUNPCKHDQ  constants<>+0(SB), Y10, Y13
+	VSUBPD      constants<>+64(SB), Y12, Y12
+	VSUBPD      constants<>+64(SB), Y13, Y13
+	VFMADD231PD constants<>+1024(SB), Y9, Y12
+	VFMADD231PD constants<>+1024(SB), Y11, Y13
+	VMOVDQU     constants<>+1088(SB), Y9
+	VDIVPD      Y12, Y9, Y11
+	VDIVPD      Y13, Y9, Y9
+	VMULPD      constants<>+1152(SB), Y11, Y12
+	VMULPD      constants<>+1152(SB), Y9, Y13
+	VPUNPCKLDQ  constants<>+0(SB), Y3, Y0
+	VPUNPCKHDQ  constants<>+0(SB), Y3, Y2
+	VSUBPD      constants<>+64(SB), Y0, Y0
+	VSUBPD      constants<>+64(SB), Y2, Y2
+	VPUNPCKLDQ  constants<>+0(SB), Y5, Y4
+	VPUNPCKHDQ  constants<>+0(SB), Y5, Y7
+	VSUBPD      constants<>+64(SB), Y4, Y4
+	VSUBPD      constants<>+64(SB), Y7, Y7
+	VMOVDQU     Y1, (SP)
+	VMOVDQU     Y4, Y1
+	VFMADD231PD constants<>+1024(SB), Y0, Y1
+	VMOVDQU     Y7, Y0
+	VFMADD231PD constants<>+1024(SB), Y2, Y0
+	VMULPD      Y12, Y1, Y1
+	VMULPD      Y13, Y0, Y0
+	VROUNDPD    $0x09, Y1, Y1
+	VROUNDPD    $0x09, Y0, Y0
+	VADDPD      constants<>+64(SB), Y1, Y1
+	VADDPD      constants<>+64(SB), Y0, Y0
+	VSHUFPS     $0x88, Y0, Y1, Y0
+	VPUNPCKLDQ  Y10, Y10, Y1
+	VPUNPCKHDQ  Y10, Y10, Y2
+	VMOVDQU     constants<>+192(SB), Y12
+	VPMULUDQ    Y1, Y12, Y13
+	VMOVDQU     Y6, 64(SP)
+	VPMULUDQ    Y2, Y12, Y6
+	VSHUFPS     $0xdd, Y6, Y13, Y6
+	VPMULLD     Y10, Y0, Y13
+	VPADDD      Y13, Y6, Y6
+	VPSUBD      Y6, Y3, Y3
+	VPUNPCKLDQ  constants<>+0(SB), Y3, Y6
+	VPUNPCKHDQ  constants<>+0(SB), Y3, Y13
+	VSUBPD      constants<>+64(SB), Y6, Y6
+	VSUBPD      constants<>+64(SB), Y13, Y13
+	VFMADD231PD constants<>+1024(SB), Y6, Y4
+	VFMADD231PD constants<>+1024(SB), Y13, Y7
+	VMULPD      Y11, Y4, Y4
+	VMULPD      Y9, Y7, Y6
+	VROUNDPD    $0x09, Y4, Y4
+	VROUNDPD    $0x09, Y6, Y6
+	VADDPD      constants<>+64(SB), Y4, Y4
+	VADDPD      constants<>+64(SB), Y6, Y6
+	VSHUFPS     $0x88, Y6, Y4, Y7
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VPAND       constants<>+832(SB), Y4, Y4
+	VPMULLD     Y10, Y7, Y6
+	VPUNPCKLDQ  Y7, Y7, Y9
+	VPUNPCKHDQ  Y7, Y7, Y11
+	VPMULUDQ    Y1, Y9, Y1
+	VPMULUDQ    Y2, Y11, Y2
+	VSHUFPS     $0xdd, Y2, Y1, Y1
+	VPMULLD     Y8, Y7, Y2
+	VPMULLD     Y10, Y4, Y9
+	VPADDD      Y9, Y2, Y2
+	VPADDD      Y2, Y1, Y1
+	VPSUBD      Y6, Y5, Y2
+	VPSUBD      Y1, Y3, Y1
+	VPMINUD     Y5, Y6, Y3
+	VPCMPEQD    Y6, Y3, Y3
+	VPXOR       constants<>+5760(SB), Y3, Y3
+	VPADDD      Y3, Y1, Y1
+	VPMINUD     Y8, Y1, Y3
+	VPCMPEQD    Y1, Y3, Y3
+	VPXOR       constants<>+5760(SB), Y3, Y3
+	VPCMPEQD    Y1, Y8, Y1
+	VPMINUD     Y2, Y10, Y2
+	VPCMPEQD    Y10, Y2, Y2
+	VPAND       Y2, Y1, Y1
+	VPOR        Y1, Y3, Y1
+	VPADDD      Y4, Y0, Y0
+	VPSUBD      Y1, Y7, Y2
+	VPSUBD      Y1, Y0, Y0
+	VPMINUD     Y7, Y1, Y3
+	VPCMPEQD    Y1, Y3, Y1
+	VPXOR       constants<>+5760(SB), Y1, Y1
+	VPADDD      Y1, Y0, Y0
+	VPOR        Y8, Y10, Y1
+	VPCMPEQD    Y12, Y1, Y1
+	VPOR        Y1, Y2, Y2
+	VPOR        Y1, Y0, Y0
+	VMOVDQU     (SP), Y1
+	VPXOR       64(SP), Y1, Y1
+	VPXOR       Y1, Y2, Y2
+	VPXOR       Y1, Y0, Y0
+	VPSUBD      Y1, Y2, Y3
+	VPSUBD      Y1, Y0, Y0
+	VPMINUD     Y2, Y1, Y2
+	VPCMPEQD    Y1, Y2, Y1
+	VPXOR       constants<>+5760(SB), Y1, Y1
+	VPADDD      Y1, Y0, Y0
+	VMOVDQU     (R8)(CX*4), Y1
+	VMOVDQU     (R9)(CX*4), Y2
+	VPOR        Y2, Y1, Y4
+	VPCMPEQD    Y12, Y4, Y4
+	VPOR        Y4, Y3, Y3
+	VPOR        Y4, Y0, Y0
+	VPMULLD     Y1, Y3, Y4
+	VPUNPCKLDQ  Y3, Y3, Y5
+	VPUNPCKHDQ  Y3, Y3, Y6
+	VPUNPCKLDQ  Y1, Y1, Y7
+	VPUNPCKHDQ  Y1, Y1, Y8
+	VPMULUDQ    Y7, Y5, Y5
+	VPMULUDQ    Y8, Y6, Y6
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VPMULLD     Y2, Y3, Y2
+	VPMULLD     Y1, Y0, Y0
+	VPADDD      Y0, Y2, Y0
+	VPADDD      Y0, Y5, Y0
+	VMOVDQU     (SI)(CX*4), Y1
+	VPSUBD      Y4, Y1, Y2
+	VMOVDQU     (DI)(CX*4), Y3
+	VMOVDQU     Y2, (DX)(CX*4)
+	VPSUBD      Y0, Y3, Y0
+	VPMINUD     Y1, Y4, Y1
+	VPCMPEQD    Y4, Y1, Y1
+	VPXOR       constants<>+5760(SB), Y1, Y1
+	VPADDD      Y1, Y0, Y0
+	VMOVDQU     Y0, (BX)(CX*4)
+	ADDQ        $0x08, CX
+	CMPQ        CX, 64(AX)
+	JB          lanes
 	VZEROUPPER
 	RET
 
@@ -5444,7 +6582,7 @@ TEXT ·avx2Shl64(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU    (R8)(CX*4), Y0
-	VPAND      constants<>+1024(SB), Y0, Y0
+	VPAND      constants<>+1216(SB), Y0, Y0
 	VMOVDQU    (SI)(CX*4), Y1
 	VMOVDQU    (DI)(CX*4), Y2
 	VPUNPCKLDQ Y2, Y1, Y3
@@ -5476,7 +6614,7 @@ TEXT ·avx2Shr64(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU    (R8)(CX*4), Y0
-	VPAND      constants<>+1024(SB), Y0, Y0
+	VPAND      constants<>+1216(SB), Y0, Y0
 	VMOVDQU    (SI)(CX*4), Y1
 	VMOVDQU    (DI)(CX*4), Y2
 	VPUNPCKLDQ Y2, Y1, Y3
@@ -5513,7 +6651,7 @@ lanes:
 	VPXOR      Y1, Y2, Y2
 	VPXOR      Y1, Y0, Y0
 	VMOVDQU    (R8)(CX*4), Y3
-	VPAND      constants<>+1024(SB), Y3, Y3
+	VPAND      constants<>+1216(SB), Y3, Y3
 	VPUNPCKLDQ Y0, Y2, Y4
 	VPUNPCKHDQ Y0, Y2, Y0
 	VPUNPCKLDQ constants<>+192(SB), Y3, Y2
@@ -5597,7 +6735,7 @@ lanes:
 	VCVTDQ2PS   Y2, Y2
 	VPAND       constants<>+960(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
-	VFMADD231PS constants<>+5632(SB), Y2, Y1
+	VFMADD231PS constants<>+5696(SB), Y2, Y1
 	VPSRLD      $0x17, Y1, Y1
 	VMOVDQU     constants<>+768(SB), Y2
 	VPSUBD      Y1, Y2, Y1
@@ -5609,7 +6747,7 @@ lanes:
 	VCVTDQ2PS   Y4, Y4
 	VPAND       constants<>+960(SB), Y3, Y3
 	VCVTDQ2PS   Y3, Y3
-	VFMADD231PS constants<>+5632(SB), Y4, Y3
+	VFMADD231PS constants<>+5696(SB), Y4, Y3
 	VPSRLD      $0x17, Y3, Y3
 	VPSUBD      Y3, Y2, Y2
 	VPMINUD     constants<>+448(SB), Y2, Y2
@@ -5720,7 +6858,7 @@ lanes:
 	VPXOR    (R9)(CX*4), Y1, Y1
 	VPOR     Y1, Y0, Y0
 	VPCMPEQD constants<>+192(SB), Y0, Y0
-	VPXOR    constants<>+5696(SB), Y0, Y0
+	VPXOR    constants<>+5760(SB), Y0, Y0
 	VMOVDQU  Y0, (DX)(CX*4)
 	ADDQ     $0x08, CX
 	CMPQ     CX, 64(AX)
@@ -5744,12 +6882,12 @@ lanes:
 	VMOVDQU  (DI)(CX*4), Y1
 	VPMINUD  Y1, Y0, Y2
 	VPCMPEQD Y0, Y2, Y2
-	VPXOR    constants<>+5696(SB), Y2, Y2
+	VPXOR    constants<>+5760(SB), Y2, Y2
 	VPCMPEQD Y0, Y1, Y0
 	VMOVDQU  (R8)(CX*4), Y1
 	VPMINUD  (SI)(CX*4), Y1, Y3
 	VPCMPEQD Y1, Y3, Y1
-	VPXOR    constants<>+5696(SB), Y1, Y1
+	VPXOR    constants<>+5760(SB), Y1, Y1
 	VPAND    Y1, Y0, Y0
 	VPOR     Y0, Y2, Y0
 	VMOVDQU  Y0, (DX)(CX*4)
@@ -5775,7 +6913,7 @@ lanes:
 	VMOVDQU  (DI)(CX*4), Y1
 	VPMINUD  Y1, Y0, Y2
 	VPCMPEQD Y0, Y2, Y2
-	VPXOR    constants<>+5696(SB), Y2, Y2
+	VPXOR    constants<>+5760(SB), Y2, Y2
 	VPCMPEQD Y0, Y1, Y0
 	VMOVDQU  (SI)(CX*4), Y1
 	VPMINUD  (R8)(CX*4), Y1, Y3
@@ -5808,7 +6946,7 @@ lanes:
 	VMOVDQU  (R8)(CX*4), Y1
 	VPMINUD  (SI)(CX*4), Y1, Y3
 	VPCMPEQD Y1, Y3, Y1
-	VPXOR    constants<>+5696(SB), Y1, Y1
+	VPXOR    constants<>+5760(SB), Y1, Y1
 	VPAND    Y1, Y0, Y0
 	VPOR     Y0, Y2, Y0
 	VMOVDQU  Y0, (DX)(CX*4)
@@ -5859,7 +6997,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VADDPS    (R8)(CX*4), Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -5880,7 +7018,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VSUBPS    (R8)(CX*4), Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -5901,7 +7039,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VMULPS    (R8)(CX*4), Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -5922,7 +7060,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VDIVPS    (R8)(CX*4), Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -5945,7 +7083,7 @@ lanes:
 	VMOVDQU     (SI)(CX*4), Y1
 	VFMADD231PS (R8)(CX*4), Y1, Y0
 	VCMPPS      $0x03, Y0, Y0, Y1
-	VBLENDVPS   Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS   Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
 	CMPQ        CX, 64(AX)
@@ -5965,7 +7103,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VSQRTPS   Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -5992,7 +7130,7 @@ lanes:
 	VBLENDVPS Y0, Y2, Y1, Y0
 	VPOR      Y0, Y1, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -6019,7 +7157,7 @@ lanes:
 	VBLENDVPS Y0, Y2, Y1, Y0
 	VPAND     Y0, Y1, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -6039,7 +7177,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VROUNDPS  $0x09, Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -6059,7 +7197,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VROUNDPS  $0x0a, Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -6079,7 +7217,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VROUNDPS  $0x0b, Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -6099,7 +7237,7 @@ lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VROUNDPS  $0x08, Y0, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -6118,14 +7256,14 @@ TEXT ·avx2LdexpF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU    (R8)(CX*4), Y0
-	VPMINSD    constants<>+5760(SB), Y0, Y0
-	VPADDD     constants<>+2176(SB), Y0, Y0
-	VPMAXSD    constants<>+5760(SB), Y0, Y0
+	VPMINSD    constants<>+5824(SB), Y0, Y0
+	VPADDD     constants<>+2368(SB), Y0, Y0
+	VPMAXSD    constants<>+5824(SB), Y0, Y0
 	VPSLLD     $0x14, Y0, Y0
 	VMOVDQU    (SI)(CX*4), Y1
 	VPUNPCKLDQ constants<>+192(SB), Y1, Y2
 	VPUNPCKHDQ constants<>+192(SB), Y1, Y1
-	VMOVDQU    constants<>+1984(SB), Y3
+	VMOVDQU    constants<>+2176(SB), Y3
 	VPERMD     Y2, Y3, Y2
 	VCVTPS2PD  X2, Y2
 	VPERMD     Y1, Y3, Y1
@@ -6141,7 +7279,7 @@ lanes:
 	VPMOVZXDQ  X0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VCMPPS     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU    Y0, (DX)(CX*4)
 	ADDQ       $0x08, CX
 	CMPQ       CX, 64(AX)
@@ -6159,19 +7297,19 @@ TEXT ·avx2MantissaF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU   (SI)(CX*4), Y0
-	VMULPS    constants<>+1216(SB), Y0, Y1
+	VMULPS    constants<>+1408(SB), Y0, Y1
 	VCMPPS    $0x00, constants<>+192(SB), Y0, Y2
-	VPAND     constants<>+1280(SB), Y0, Y3
+	VPAND     constants<>+1472(SB), Y0, Y3
 	VPCMPEQD  constants<>+192(SB), Y3, Y4
-	VPCMPEQD  constants<>+1280(SB), Y3, Y3
+	VPCMPEQD  constants<>+1472(SB), Y3, Y3
 	VPOR      Y3, Y2, Y2
 	VBLENDVPS Y4, Y1, Y0, Y1
-	VMOVDQU   constants<>+1280(SB), Y3
+	VMOVDQU   constants<>+1472(SB), Y3
 	VPANDN    Y1, Y3, Y1
-	VPOR      constants<>+1344(SB), Y1, Y1
+	VPOR      constants<>+1536(SB), Y1, Y1
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -6189,17 +7327,17 @@ TEXT ·avx2ExponentF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU   (SI)(CX*4), Y0
-	VMULPS    constants<>+1216(SB), Y0, Y1
+	VMULPS    constants<>+1408(SB), Y0, Y1
 	VCMPPS    $0x00, constants<>+192(SB), Y0, Y2
-	VPAND     constants<>+1280(SB), Y0, Y3
+	VPAND     constants<>+1472(SB), Y0, Y3
 	VPCMPEQD  constants<>+192(SB), Y3, Y4
-	VPCMPEQD  constants<>+1280(SB), Y3, Y3
+	VPCMPEQD  constants<>+1472(SB), Y3, Y3
 	VPOR      Y3, Y2, Y2
 	VBLENDVPS Y4, Y1, Y0, Y0
-	VPAND     constants<>+1280(SB), Y0, Y0
+	VPAND     constants<>+1472(SB), Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VPSUBD    constants<>+1408(SB), Y0, Y0
-	VPAND     constants<>+1472(SB), Y4, Y1
+	VPSUBD    constants<>+1600(SB), Y0, Y0
+	VPAND     constants<>+1664(SB), Y4, Y1
 	VPSUBD    Y1, Y0, Y0
 	VPANDN    Y0, Y2, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
@@ -6220,18 +7358,18 @@ TEXT ·avx2ClassF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU   (SI)(CX*4), Y0
-	VPAND     constants<>+1536(SB), Y0, Y1
+	VPAND     constants<>+1728(SB), Y0, Y1
 	VPCMPGTD  constants<>+192(SB), Y1, Y2
-	VPCMPGTD  constants<>+1600(SB), Y1, Y3
+	VPCMPGTD  constants<>+1792(SB), Y1, Y3
 	VPADDD    Y3, Y2, Y2
-	VPCMPGTD  constants<>+1664(SB), Y1, Y3
+	VPCMPGTD  constants<>+1856(SB), Y1, Y3
 	VPADDD    Y3, Y2, Y2
 	VPSUBD    constants<>+832(SB), Y2, Y2
 	VPSRAD    $0x1f, Y0, Y0
 	VPXOR     Y0, Y2, Y0
-	VPADDD    constants<>+1728(SB), Y0, Y0
-	VPCMPGTD  constants<>+1280(SB), Y1, Y2
-	VPCMPGTD  constants<>+1792(SB), Y1, Y1
+	VPADDD    constants<>+1920(SB), Y0, Y0
+	VPCMPGTD  constants<>+1472(SB), Y1, Y2
+	VPCMPGTD  constants<>+1984(SB), Y1, Y1
 	VPADDD    constants<>+384(SB), Y1, Y1
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VMOVDQU   (R8)(CX*4), Y1
@@ -6255,7 +7393,7 @@ TEXT ·avx2FlushF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU  (SI)(CX*4), Y0
-	VPAND    constants<>+1280(SB), Y0, Y1
+	VPAND    constants<>+1472(SB), Y0, Y1
 	VPCMPEQD constants<>+192(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
@@ -6277,15 +7415,15 @@ TEXT ·avx2Exp2F32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU     (SI)(CX*4), Y0
 	VCMPPS      $0x03, Y0, Y0, Y1
-	VBLENDVPS   Y1, constants<>+1856(SB), Y0, Y1
-	VMOVDQU     constants<>+1856(SB), Y2
+	VBLENDVPS   Y1, constants<>+2048(SB), Y0, Y1
+	VMOVDQU     constants<>+2048(SB), Y2
 	VMAXPS      Y1, Y2, Y3
 	VCMPPS      $0x00, Y2, Y1, Y1
 	VBLENDVPS   Y1, Y2, Y3, Y1
 	VPAND       Y1, Y3, Y1
 	VCMPPS      $0x03, Y1, Y1, Y2
-	VBLENDVPS   Y2, constants<>+1920(SB), Y1, Y1
-	VMOVDQU     constants<>+1920(SB), Y2
+	VBLENDVPS   Y2, constants<>+2112(SB), Y1, Y1
+	VMOVDQU     constants<>+2112(SB), Y2
 	VMINPS      Y1, Y2, Y3
 	VCMPPS      $0x00, Y2, Y1, Y1
 	VBLENDVPS   Y1, Y2, Y3, Y1
@@ -6294,37 +7432,25 @@ lanes:
 	VSUBPS      Y2, Y1, Y1
 	VPUNPCKLDQ  constants<>+192(SB), Y1, Y3
 	VPUNPCKHDQ  constants<>+192(SB), Y1, Y1
-	VMOVDQU     constants<>+1984(SB), Y4
+	VMOVDQU     constants<>+2176(SB), Y4
 	VPERMD      Y3, Y4, Y3
 	VCVTPS2PD   X3, Y3
 	VPERMD      Y1, Y4, Y1
 	VCVTPS2PD   X1, Y1
-	VMULPD      constants<>+2048(SB), Y3, Y3
-	VMULPD      constants<>+2048(SB), Y1, Y1
+	VMULPD      constants<>+2240(SB), Y3, Y3
+	VMULPD      constants<>+2240(SB), Y1, Y1
 	VCVTTPS2DQ  Y2, Y4
-	VMOVDQU     constants<>+2112(SB), Y5
+	VMOVDQU     constants<>+2304(SB), Y5
 	VCMPPS      $0x02, Y2, Y5, Y5
 	VPXOR       Y5, Y4, Y4
 	VCMPPS      $0x00, Y2, Y2, Y2
 	VPAND       Y2, Y4, Y2
-	VPADDD      constants<>+2176(SB), Y2, Y2
+	VPADDD      constants<>+2368(SB), Y2, Y2
 	VPSLLD      $0x14, Y2, Y2
 	VCMPPS      $0x00, Y0, Y0, Y0
-	VMOVDQU     constants<>+2240(SB), Y4
-	VMOVDQU     constants<>+2304(SB), Y5
-	VFMADD231PD Y3, Y4, Y5
-	VMOVDQU     constants<>+2304(SB), Y6
-	VFMADD231PD Y1, Y4, Y6
-	VMOVDQU     constants<>+2368(SB), Y4
-	VFMADD231PD Y3, Y5, Y4
-	VMOVDQU     constants<>+2368(SB), Y5
-	VFMADD231PD Y1, Y6, Y5
-	VMOVDQU     constants<>+2432(SB), Y6
-	VFMADD231PD Y3, Y4, Y6
 	VMOVDQU     constants<>+2432(SB), Y4
-	VFMADD231PD Y1, Y5, Y4
 	VMOVDQU     constants<>+2496(SB), Y5
-	VFMADD231PD Y3, Y6, Y5
+	VFMADD231PD Y3, Y4, Y5
 	VMOVDQU     constants<>+2496(SB), Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVDQU     constants<>+2560(SB), Y4
@@ -6347,9 +7473,21 @@ lanes:
 	VFMADD231PD Y3, Y4, Y6
 	VMOVDQU     constants<>+2816(SB), Y4
 	VFMADD231PD Y1, Y5, Y4
-	VMOVDQU     constants<>+2816(SB), Y5
+	VMOVDQU     constants<>+2880(SB), Y5
 	VFMADD231PD Y3, Y6, Y5
-	VMOVDQU     constants<>+2816(SB), Y3
+	VMOVDQU     constants<>+2880(SB), Y6
+	VFMADD231PD Y1, Y4, Y6
+	VMOVDQU     constants<>+2944(SB), Y4
+	VFMADD231PD Y3, Y5, Y4
+	VMOVDQU     constants<>+2944(SB), Y5
+	VFMADD231PD Y1, Y6, Y5
+	VMOVDQU     constants<>+3008(SB), Y6
+	VFMADD231PD Y3, Y4, Y6
+	VMOVDQU     constants<>+3008(SB), Y4
+	VFMADD231PD Y1, Y5, Y4
+	VMOVDQU     constants<>+3008(SB), Y5
+	VFMADD231PD Y3, Y6, Y5
+	VMOVDQU     constants<>+3008(SB), Y3
 	VFMADD231PD Y1, Y4, Y3
 	VMOVDQU     constants<>+192(SB), Y1
 	VPUNPCKLDQ  Y2, Y1, Y4
@@ -6362,8 +7500,8 @@ lanes:
 	VPMOVZXDQ   X1, Y1
 	VSHUFPS     $0x88, Y1, Y2, Y1
 	VCMPPS      $0x03, Y1, Y1, Y2
-	VBLENDVPS   Y2, constants<>+1088(SB), Y1, Y1
-	VMOVDQU     constants<>+1088(SB), Y2
+	VBLENDVPS   Y2, constants<>+1280(SB), Y1, Y1
+	VMOVDQU     constants<>+1280(SB), Y2
 	VBLENDVPS   Y0, Y1, Y2, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
@@ -6382,33 +7520,33 @@ TEXT ·avx2Log2F32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU     (SI)(CX*4), Y0
-	VMULPS      constants<>+1216(SB), Y0, Y1
+	VMULPS      constants<>+1408(SB), Y0, Y1
 	VCMPPS      $0x00, constants<>+192(SB), Y0, Y2
-	VPAND       constants<>+1280(SB), Y0, Y3
+	VPAND       constants<>+1472(SB), Y0, Y3
 	VPCMPEQD    constants<>+192(SB), Y3, Y4
-	VPCMPEQD    constants<>+1280(SB), Y3, Y3
+	VPCMPEQD    constants<>+1472(SB), Y3, Y3
 	VPOR        Y3, Y2, Y3
 	VBLENDVPS   Y4, Y1, Y0, Y1
-	VMOVDQU     constants<>+1280(SB), Y5
+	VMOVDQU     constants<>+1472(SB), Y5
 	VPANDN      Y1, Y5, Y6
-	VPOR        constants<>+1344(SB), Y6, Y6
+	VPOR        constants<>+1536(SB), Y6, Y6
 	VBLENDVPS   Y3, Y0, Y6, Y6
 	VPAND       Y5, Y1, Y1
 	VPSRLD      $0x17, Y1, Y1
-	VPSUBD      constants<>+1408(SB), Y1, Y1
-	VPAND       constants<>+1472(SB), Y4, Y4
+	VPSUBD      constants<>+1600(SB), Y1, Y1
+	VPAND       constants<>+1664(SB), Y4, Y4
 	VPSUBD      Y4, Y1, Y1
 	VPANDN      Y1, Y3, Y1
 	VCMPPS      $0x03, Y6, Y6, Y3
-	VBLENDVPS   Y3, constants<>+1088(SB), Y6, Y3
-	VCMPPS      $0x01, constants<>+2880(SB), Y6, Y4
+	VBLENDVPS   Y3, constants<>+1280(SB), Y6, Y3
+	VCMPPS      $0x01, constants<>+3072(SB), Y6, Y4
 	VADDPS      Y6, Y6, Y6
 	VCMPPS      $0x03, Y6, Y6, Y7
-	VBLENDVPS   Y7, constants<>+1088(SB), Y6, Y6
+	VBLENDVPS   Y7, constants<>+1280(SB), Y6, Y6
 	VBLENDVPS   Y4, Y6, Y3, Y3
 	VPUNPCKLDQ  constants<>+192(SB), Y3, Y6
 	VPUNPCKHDQ  constants<>+192(SB), Y3, Y3
-	VMOVDQU     constants<>+1984(SB), Y7
+	VMOVDQU     constants<>+2176(SB), Y7
 	VPERMD      Y6, Y7, Y6
 	VCVTPS2PD   X6, Y6
 	VPERMD      Y3, Y7, Y3
@@ -6419,29 +7557,17 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y1, Y1
 	VSUBPD      constants<>+320(SB), Y4, Y4
 	VSUBPD      constants<>+320(SB), Y1, Y1
-	VSUBPD      constants<>+2816(SB), Y6, Y7
-	VSUBPD      constants<>+2816(SB), Y3, Y8
-	VADDPD      constants<>+2816(SB), Y6, Y6
-	VADDPD      constants<>+2816(SB), Y3, Y3
+	VSUBPD      constants<>+3008(SB), Y6, Y7
+	VSUBPD      constants<>+3008(SB), Y3, Y8
+	VADDPD      constants<>+3008(SB), Y6, Y6
+	VADDPD      constants<>+3008(SB), Y3, Y3
 	VDIVPD      Y6, Y7, Y6
 	VDIVPD      Y3, Y8, Y3
 	VMULPD      Y6, Y6, Y7
 	VMULPD      Y3, Y3, Y8
-	VMOVDQU     constants<>+2944(SB), Y9
-	VMOVDQU     constants<>+3008(SB), Y10
-	VFMADD231PD Y7, Y9, Y10
-	VMOVDQU     constants<>+3008(SB), Y11
-	VFMADD231PD Y8, Y9, Y11
-	VMOVDQU     constants<>+3072(SB), Y9
-	VFMADD231PD Y7, Y10, Y9
-	VMOVDQU     constants<>+3072(SB), Y10
-	VFMADD231PD Y8, Y11, Y10
-	VMOVDQU     constants<>+3136(SB), Y11
-	VFMADD231PD Y7, Y9, Y11
 	VMOVDQU     constants<>+3136(SB), Y9
-	VFMADD231PD Y8, Y10, Y9
 	VMOVDQU     constants<>+3200(SB), Y10
-	VFMADD231PD Y7, Y11, Y10
+	VFMADD231PD Y7, Y9, Y10
 	VMOVDQU     constants<>+3200(SB), Y11
 	VFMADD231PD Y8, Y9, Y11
 	VMOVDQU     constants<>+3264(SB), Y9
@@ -6452,12 +7578,24 @@ lanes:
 	VFMADD231PD Y7, Y9, Y11
 	VMOVDQU     constants<>+3328(SB), Y9
 	VFMADD231PD Y8, Y10, Y9
-	VMOVDQU     constants<>+2816(SB), Y10
+	VMOVDQU     constants<>+3392(SB), Y10
 	VFMADD231PD Y7, Y11, Y10
-	VMOVDQU     constants<>+2816(SB), Y7
+	VMOVDQU     constants<>+3392(SB), Y11
+	VFMADD231PD Y8, Y9, Y11
+	VMOVDQU     constants<>+3456(SB), Y9
+	VFMADD231PD Y7, Y10, Y9
+	VMOVDQU     constants<>+3456(SB), Y10
+	VFMADD231PD Y8, Y11, Y10
+	VMOVDQU     constants<>+3520(SB), Y11
+	VFMADD231PD Y7, Y9, Y11
+	VMOVDQU     constants<>+3520(SB), Y9
+	VFMADD231PD Y8, Y10, Y9
+	VMOVDQU     constants<>+3008(SB), Y10
+	VFMADD231PD Y7, Y11, Y10
+	VMOVDQU     constants<>+3008(SB), Y7
 	VFMADD231PD Y8, Y9, Y7
-	VMULPD      constants<>+3392(SB), Y6, Y6
-	VMULPD      constants<>+3392(SB), Y3, Y3
+	VMULPD      constants<>+3584(SB), Y6, Y6
+	VMULPD      constants<>+3584(SB), Y3, Y3
 	VFMADD231PD Y6, Y10, Y4
 	VFMADD231PD Y3, Y7, Y1
 	VCVTPD2PSY  Y4, X3
@@ -6466,12 +7604,12 @@ lanes:
 	VPMOVZXDQ   X1, Y1
 	VSHUFPS     $0x88, Y1, Y3, Y1
 	VCMPPS      $0x03, Y1, Y1, Y3
-	VBLENDVPS   Y3, constants<>+1088(SB), Y1, Y1
+	VBLENDVPS   Y3, constants<>+1280(SB), Y1, Y1
 	VPCMPEQD    Y5, Y0, Y3
 	VBLENDVPS   Y3, Y0, Y1, Y1
 	VCMPPS      $0x01, constants<>+192(SB), Y0, Y0
-	VBLENDVPS   Y0, constants<>+1088(SB), Y1, Y0
-	VBLENDVPS   Y2, constants<>+3456(SB), Y0, Y0
+	VBLENDVPS   Y0, constants<>+1280(SB), Y1, Y0
+	VBLENDVPS   Y2, constants<>+3648(SB), Y0, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
 	CMPQ        CX, 64(AX)
@@ -6489,21 +7627,21 @@ TEXT ·avx2SinF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU     (SI)(CX*4), Y0
-	VPAND       constants<>+1536(SB), Y0, Y1
-	VCMPPS      $0x01, constants<>+2112(SB), Y1, Y1
+	VPAND       constants<>+1728(SB), Y0, Y1
+	VCMPPS      $0x01, constants<>+2304(SB), Y1, Y1
 	VMULPS      constants<>+192(SB), Y0, Y2
 	VCMPPS      $0x03, Y2, Y2, Y3
-	VBLENDVPS   Y3, constants<>+1088(SB), Y2, Y2
+	VBLENDVPS   Y3, constants<>+1280(SB), Y2, Y2
 	VBLENDVPS   Y1, Y0, Y2, Y0
 	VPUNPCKLDQ  constants<>+192(SB), Y0, Y1
 	VPUNPCKHDQ  constants<>+192(SB), Y0, Y0
-	VMOVDQU     constants<>+1984(SB), Y2
+	VMOVDQU     constants<>+2176(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VCVTPS2PD   X1, Y1
 	VPERMD      Y0, Y2, Y0
 	VCVTPS2PD   X0, Y0
-	VMULPD      constants<>+3520(SB), Y1, Y2
-	VMULPD      constants<>+3520(SB), Y0, Y3
+	VMULPD      constants<>+3712(SB), Y1, Y2
+	VMULPD      constants<>+3712(SB), Y0, Y3
 	VADDPD      constants<>+128(SB), Y2, Y2
 	VADDPD      constants<>+128(SB), Y3, Y3
 	VSHUFPS     $0x88, Y3, Y2, Y2
@@ -6512,36 +7650,36 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y3, Y3
 	VSUBPD      constants<>+320(SB), Y4, Y4
 	VSUBPD      constants<>+320(SB), Y3, Y3
-	VFMADD231PD constants<>+3584(SB), Y4, Y1
-	VFMADD231PD constants<>+3584(SB), Y3, Y0
-	VFMADD231PD constants<>+3648(SB), Y4, Y1
-	VFMADD231PD constants<>+3648(SB), Y3, Y0
+	VFMADD231PD constants<>+3776(SB), Y4, Y1
+	VFMADD231PD constants<>+3776(SB), Y3, Y0
+	VFMADD231PD constants<>+3840(SB), Y4, Y1
+	VFMADD231PD constants<>+3840(SB), Y3, Y0
 	VMULPD      Y1, Y1, Y3
 	VMULPD      Y0, Y0, Y4
-	VMOVDQU     constants<>+3712(SB), Y5
-	VMOVDQU     constants<>+3776(SB), Y6
-	VFMADD231PD Y3, Y5, Y6
-	VMOVDQU     constants<>+3776(SB), Y7
-	VFMADD231PD Y4, Y5, Y7
-	VMOVDQU     constants<>+2304(SB), Y5
-	VFMADD231PD Y3, Y6, Y5
-	VMOVDQU     constants<>+2304(SB), Y6
-	VFMADD231PD Y4, Y7, Y6
-	VMOVDQU     constants<>+3840(SB), Y7
-	VFMADD231PD Y3, Y5, Y7
-	VMOVDQU     constants<>+3840(SB), Y5
-	VFMADD231PD Y4, Y6, Y5
-	VMOVDQU     constants<>+2560(SB), Y6
-	VFMADD231PD Y3, Y7, Y6
-	VMOVDQU     constants<>+2560(SB), Y7
-	VFMADD231PD Y4, Y5, Y7
 	VMOVDQU     constants<>+3904(SB), Y5
+	VMOVDQU     constants<>+3968(SB), Y6
+	VFMADD231PD Y3, Y5, Y6
+	VMOVDQU     constants<>+3968(SB), Y7
+	VFMADD231PD Y4, Y5, Y7
+	VMOVDQU     constants<>+2496(SB), Y5
 	VFMADD231PD Y3, Y6, Y5
-	VMOVDQU     constants<>+3904(SB), Y6
+	VMOVDQU     constants<>+2496(SB), Y6
 	VFMADD231PD Y4, Y7, Y6
-	VMOVDQU     constants<>+2816(SB), Y7
+	VMOVDQU     constants<>+4032(SB), Y7
 	VFMADD231PD Y3, Y5, Y7
-	VMOVDQU     constants<>+2816(SB), Y5
+	VMOVDQU     constants<>+4032(SB), Y5
+	VFMADD231PD Y4, Y6, Y5
+	VMOVDQU     constants<>+2752(SB), Y6
+	VFMADD231PD Y3, Y7, Y6
+	VMOVDQU     constants<>+2752(SB), Y7
+	VFMADD231PD Y4, Y5, Y7
+	VMOVDQU     constants<>+4096(SB), Y5
+	VFMADD231PD Y3, Y6, Y5
+	VMOVDQU     constants<>+4096(SB), Y6
+	VFMADD231PD Y4, Y7, Y6
+	VMOVDQU     constants<>+3008(SB), Y7
+	VFMADD231PD Y3, Y5, Y7
+	VMOVDQU     constants<>+3008(SB), Y5
 	VFMADD231PD Y4, Y6, Y5
 	VMULPD      Y1, Y7, Y1
 	VMULPD      Y0, Y5, Y0
@@ -6550,30 +7688,30 @@ lanes:
 	VCVTPD2PSY  Y0, X0
 	VPMOVZXDQ   X0, Y0
 	VSHUFPS     $0x88, Y0, Y1, Y0
-	VMOVDQU     constants<>+3968(SB), Y1
-	VMOVDQU     constants<>+4032(SB), Y5
-	VFMADD231PD Y3, Y1, Y5
-	VMOVDQU     constants<>+4032(SB), Y6
-	VFMADD231PD Y4, Y1, Y6
-	VMOVDQU     constants<>+2368(SB), Y1
-	VFMADD231PD Y3, Y5, Y1
-	VMOVDQU     constants<>+2368(SB), Y5
-	VFMADD231PD Y4, Y6, Y5
-	VMOVDQU     constants<>+4096(SB), Y6
-	VFMADD231PD Y3, Y1, Y6
-	VMOVDQU     constants<>+4096(SB), Y1
-	VFMADD231PD Y4, Y5, Y1
-	VMOVDQU     constants<>+2624(SB), Y5
-	VFMADD231PD Y3, Y6, Y5
-	VMOVDQU     constants<>+2624(SB), Y6
-	VFMADD231PD Y4, Y1, Y6
 	VMOVDQU     constants<>+4160(SB), Y1
+	VMOVDQU     constants<>+4224(SB), Y5
+	VFMADD231PD Y3, Y1, Y5
+	VMOVDQU     constants<>+4224(SB), Y6
+	VFMADD231PD Y4, Y1, Y6
+	VMOVDQU     constants<>+2560(SB), Y1
 	VFMADD231PD Y3, Y5, Y1
-	VMOVDQU     constants<>+4160(SB), Y5
+	VMOVDQU     constants<>+2560(SB), Y5
 	VFMADD231PD Y4, Y6, Y5
-	VMOVDQU     constants<>+2816(SB), Y6
+	VMOVDQU     constants<>+4288(SB), Y6
 	VFMADD231PD Y3, Y1, Y6
-	VMOVDQU     constants<>+2816(SB), Y1
+	VMOVDQU     constants<>+4288(SB), Y1
+	VFMADD231PD Y4, Y5, Y1
+	VMOVDQU     constants<>+2816(SB), Y5
+	VFMADD231PD Y3, Y6, Y5
+	VMOVDQU     constants<>+2816(SB), Y6
+	VFMADD231PD Y4, Y1, Y6
+	VMOVDQU     constants<>+4352(SB), Y1
+	VFMADD231PD Y3, Y5, Y1
+	VMOVDQU     constants<>+4352(SB), Y5
+	VFMADD231PD Y4, Y6, Y5
+	VMOVDQU     constants<>+3008(SB), Y6
+	VFMADD231PD Y3, Y1, Y6
+	VMOVDQU     constants<>+3008(SB), Y1
 	VFMADD231PD Y4, Y5, Y1
 	VCVTPD2PSY  Y6, X3
 	VPMOVZXDQ   X3, Y3
@@ -6589,7 +7727,7 @@ lanes:
 	VPAND       constants<>+256(SB), Y1, Y1
 	VPXOR       Y1, Y0, Y0
 	VCMPPS      $0x03, Y0, Y0, Y1
-	VBLENDVPS   Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS   Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
 	CMPQ        CX, 64(AX)
@@ -6607,21 +7745,21 @@ TEXT ·avx2CosF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU     (SI)(CX*4), Y0
-	VPAND       constants<>+1536(SB), Y0, Y1
-	VCMPPS      $0x01, constants<>+2112(SB), Y1, Y1
+	VPAND       constants<>+1728(SB), Y0, Y1
+	VCMPPS      $0x01, constants<>+2304(SB), Y1, Y1
 	VMULPS      constants<>+192(SB), Y0, Y2
 	VCMPPS      $0x03, Y2, Y2, Y3
-	VBLENDVPS   Y3, constants<>+1088(SB), Y2, Y2
+	VBLENDVPS   Y3, constants<>+1280(SB), Y2, Y2
 	VBLENDVPS   Y1, Y0, Y2, Y0
 	VPUNPCKLDQ  constants<>+192(SB), Y0, Y1
 	VPUNPCKHDQ  constants<>+192(SB), Y0, Y0
-	VMOVDQU     constants<>+1984(SB), Y2
+	VMOVDQU     constants<>+2176(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VCVTPS2PD   X1, Y1
 	VPERMD      Y0, Y2, Y0
 	VCVTPS2PD   X0, Y0
-	VMULPD      constants<>+3520(SB), Y1, Y2
-	VMULPD      constants<>+3520(SB), Y0, Y3
+	VMULPD      constants<>+3712(SB), Y1, Y2
+	VMULPD      constants<>+3712(SB), Y0, Y3
 	VADDPD      constants<>+128(SB), Y2, Y2
 	VADDPD      constants<>+128(SB), Y3, Y3
 	VSHUFPS     $0x88, Y3, Y2, Y2
@@ -6630,37 +7768,37 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y3, Y3
 	VSUBPD      constants<>+320(SB), Y4, Y4
 	VSUBPD      constants<>+320(SB), Y3, Y3
-	VFMADD231PD constants<>+3584(SB), Y4, Y1
-	VFMADD231PD constants<>+3584(SB), Y3, Y0
-	VFMADD231PD constants<>+3648(SB), Y4, Y1
-	VFMADD231PD constants<>+3648(SB), Y3, Y0
+	VFMADD231PD constants<>+3776(SB), Y4, Y1
+	VFMADD231PD constants<>+3776(SB), Y3, Y0
+	VFMADD231PD constants<>+3840(SB), Y4, Y1
+	VFMADD231PD constants<>+3840(SB), Y3, Y0
 	VMULPD      Y1, Y1, Y3
 	VMULPD      Y0, Y0, Y4
 	VPADDD      constants<>+832(SB), Y2, Y2
-	VMOVDQU     constants<>+3712(SB), Y5
-	VMOVDQU     constants<>+3776(SB), Y6
-	VFMADD231PD Y3, Y5, Y6
-	VMOVDQU     constants<>+3776(SB), Y7
-	VFMADD231PD Y4, Y5, Y7
-	VMOVDQU     constants<>+2304(SB), Y5
-	VFMADD231PD Y3, Y6, Y5
-	VMOVDQU     constants<>+2304(SB), Y6
-	VFMADD231PD Y4, Y7, Y6
-	VMOVDQU     constants<>+3840(SB), Y7
-	VFMADD231PD Y3, Y5, Y7
-	VMOVDQU     constants<>+3840(SB), Y5
-	VFMADD231PD Y4, Y6, Y5
-	VMOVDQU     constants<>+2560(SB), Y6
-	VFMADD231PD Y3, Y7, Y6
-	VMOVDQU     constants<>+2560(SB), Y7
-	VFMADD231PD Y4, Y5, Y7
 	VMOVDQU     constants<>+3904(SB), Y5
+	VMOVDQU     constants<>+3968(SB), Y6
+	VFMADD231PD Y3, Y5, Y6
+	VMOVDQU     constants<>+3968(SB), Y7
+	VFMADD231PD Y4, Y5, Y7
+	VMOVDQU     constants<>+2496(SB), Y5
 	VFMADD231PD Y3, Y6, Y5
-	VMOVDQU     constants<>+3904(SB), Y6
+	VMOVDQU     constants<>+2496(SB), Y6
 	VFMADD231PD Y4, Y7, Y6
-	VMOVDQU     constants<>+2816(SB), Y7
+	VMOVDQU     constants<>+4032(SB), Y7
 	VFMADD231PD Y3, Y5, Y7
-	VMOVDQU     constants<>+2816(SB), Y5
+	VMOVDQU     constants<>+4032(SB), Y5
+	VFMADD231PD Y4, Y6, Y5
+	VMOVDQU     constants<>+2752(SB), Y6
+	VFMADD231PD Y3, Y7, Y6
+	VMOVDQU     constants<>+2752(SB), Y7
+	VFMADD231PD Y4, Y5, Y7
+	VMOVDQU     constants<>+4096(SB), Y5
+	VFMADD231PD Y3, Y6, Y5
+	VMOVDQU     constants<>+4096(SB), Y6
+	VFMADD231PD Y4, Y7, Y6
+	VMOVDQU     constants<>+3008(SB), Y7
+	VFMADD231PD Y3, Y5, Y7
+	VMOVDQU     constants<>+3008(SB), Y5
 	VFMADD231PD Y4, Y6, Y5
 	VMULPD      Y1, Y7, Y1
 	VMULPD      Y0, Y5, Y0
@@ -6669,30 +7807,30 @@ lanes:
 	VCVTPD2PSY  Y0, X0
 	VPMOVZXDQ   X0, Y0
 	VSHUFPS     $0x88, Y0, Y1, Y0
-	VMOVDQU     constants<>+3968(SB), Y1
-	VMOVDQU     constants<>+4032(SB), Y5
-	VFMADD231PD Y3, Y1, Y5
-	VMOVDQU     constants<>+4032(SB), Y6
-	VFMADD231PD Y4, Y1, Y6
-	VMOVDQU     constants<>+2368(SB), Y1
-	VFMADD231PD Y3, Y5, Y1
-	VMOVDQU     constants<>+2368(SB), Y5
-	VFMADD231PD Y4, Y6, Y5
-	VMOVDQU     constants<>+4096(SB), Y6
-	VFMADD231PD Y3, Y1, Y6
-	VMOVDQU     constants<>+4096(SB), Y1
-	VFMADD231PD Y4, Y5, Y1
-	VMOVDQU     constants<>+2624(SB), Y5
-	VFMADD231PD Y3, Y6, Y5
-	VMOVDQU     constants<>+2624(SB), Y6
-	VFMADD231PD Y4, Y1, Y6
 	VMOVDQU     constants<>+4160(SB), Y1
+	VMOVDQU     constants<>+4224(SB), Y5
+	VFMADD231PD Y3, Y1, Y5
+	VMOVDQU     constants<>+4224(SB), Y6
+	VFMADD231PD Y4, Y1, Y6
+	VMOVDQU     constants<>+2560(SB), Y1
 	VFMADD231PD Y3, Y5, Y1
-	VMOVDQU     constants<>+4160(SB), Y5
+	VMOVDQU     constants<>+2560(SB), Y5
 	VFMADD231PD Y4, Y6, Y5
-	VMOVDQU     constants<>+2816(SB), Y6
+	VMOVDQU     constants<>+4288(SB), Y6
 	VFMADD231PD Y3, Y1, Y6
-	VMOVDQU     constants<>+2816(SB), Y1
+	VMOVDQU     constants<>+4288(SB), Y1
+	VFMADD231PD Y4, Y5, Y1
+	VMOVDQU     constants<>+2816(SB), Y5
+	VFMADD231PD Y3, Y6, Y5
+	VMOVDQU     constants<>+2816(SB), Y6
+	VFMADD231PD Y4, Y1, Y6
+	VMOVDQU     constants<>+4352(SB), Y1
+	VFMADD231PD Y3, Y5, Y1
+	VMOVDQU     constants<>+4352(SB), Y5
+	VFMADD231PD Y4, Y6, Y5
+	VMOVDQU     constants<>+3008(SB), Y6
+	VFMADD231PD Y3, Y1, Y6
+	VMOVDQU     constants<>+3008(SB), Y1
 	VFMADD231PD Y4, Y5, Y1
 	VCVTPD2PSY  Y6, X3
 	VPMOVZXDQ   X3, Y3
@@ -6708,7 +7846,7 @@ lanes:
 	VPAND       constants<>+256(SB), Y1, Y1
 	VPXOR       Y1, Y0, Y0
 	VCMPPS      $0x03, Y0, Y0, Y1
-	VBLENDVPS   Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS   Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
 	CMPQ        CX, 64(AX)
@@ -6834,10 +7972,10 @@ lanes:
 	VPUNPCKHDQ Y3, Y1, Y1
 	VADDPD     Y4, Y2, Y2
 	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, constants<>+4224(SB), Y2, Y2
+	VBLENDVPS  Y3, constants<>+4416(SB), Y2, Y2
 	VADDPD     Y1, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y2, Y1
 	VMOVDQU    Y1, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y2, Y0
@@ -6871,10 +8009,10 @@ lanes:
 	VPUNPCKHDQ Y3, Y1, Y1
 	VSUBPD     Y4, Y2, Y2
 	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, constants<>+4224(SB), Y2, Y2
+	VBLENDVPS  Y3, constants<>+4416(SB), Y2, Y2
 	VSUBPD     Y1, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y2, Y1
 	VMOVDQU    Y1, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y2, Y0
@@ -6908,10 +8046,10 @@ lanes:
 	VPUNPCKHDQ Y3, Y1, Y1
 	VMULPD     Y4, Y2, Y2
 	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, constants<>+4224(SB), Y2, Y2
+	VBLENDVPS  Y3, constants<>+4416(SB), Y2, Y2
 	VMULPD     Y1, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y2, Y1
 	VMOVDQU    Y1, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y2, Y0
@@ -6945,10 +8083,10 @@ lanes:
 	VPUNPCKHDQ Y3, Y1, Y1
 	VDIVPD     Y4, Y2, Y2
 	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, constants<>+4224(SB), Y2, Y2
+	VBLENDVPS  Y3, constants<>+4416(SB), Y2, Y2
 	VDIVPD     Y1, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y2, Y1
 	VMOVDQU    Y1, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y2, Y0
@@ -6988,10 +8126,10 @@ lanes:
 	VPUNPCKHDQ  Y5, Y3, Y3
 	VFMADD231PD Y4, Y2, Y6
 	VCMPPD      $0x03, Y6, Y6, Y2
-	VBLENDVPS   Y2, constants<>+4224(SB), Y6, Y2
+	VBLENDVPS   Y2, constants<>+4416(SB), Y6, Y2
 	VFMADD231PD Y1, Y0, Y3
 	VCMPPD      $0x03, Y3, Y3, Y0
-	VBLENDVPS   Y0, constants<>+4224(SB), Y3, Y0
+	VBLENDVPS   Y0, constants<>+4416(SB), Y3, Y0
 	VSHUFPS     $0x88, Y0, Y2, Y1
 	VMOVDQU     Y1, (DX)(CX*4)
 	VSHUFPS     $0xdd, Y0, Y2, Y0
@@ -7019,10 +8157,10 @@ lanes:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VSQRTPD    Y2, Y1
 	VCMPPD     $0x03, Y1, Y1, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y1, Y1
+	VBLENDVPS  Y2, constants<>+4416(SB), Y1, Y1
 	VSQRTPD    Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y2, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VMOVDQU    Y2, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -7061,7 +8199,7 @@ lanes:
 	VBLENDVPS  Y2, Y4, Y3, Y2
 	VPOR       Y2, Y3, Y2
 	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, constants<>+4224(SB), Y2, Y2
+	VBLENDVPS  Y3, constants<>+4416(SB), Y2, Y2
 	VCMPPD     $0x03, Y0, Y0, Y3
 	VBLENDVPS  Y3, Y1, Y0, Y0
 	VMINPD     Y0, Y1, Y3
@@ -7069,7 +8207,7 @@ lanes:
 	VBLENDVPS  Y0, Y1, Y3, Y0
 	VPOR       Y0, Y3, Y0
 	VCMPPD     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y2, Y1
 	VMOVDQU    Y1, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y2, Y0
@@ -7108,7 +8246,7 @@ lanes:
 	VBLENDVPS  Y2, Y4, Y3, Y2
 	VPAND      Y2, Y3, Y2
 	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, constants<>+4224(SB), Y2, Y2
+	VBLENDVPS  Y3, constants<>+4416(SB), Y2, Y2
 	VCMPPD     $0x03, Y0, Y0, Y3
 	VBLENDVPS  Y3, Y1, Y0, Y0
 	VMAXPD     Y0, Y1, Y3
@@ -7116,7 +8254,7 @@ lanes:
 	VBLENDVPS  Y0, Y1, Y3, Y0
 	VPAND      Y0, Y3, Y0
 	VCMPPD     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y2, Y1
 	VMOVDQU    Y1, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y2, Y0
@@ -7144,10 +8282,10 @@ lanes:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x09, Y2, Y1
 	VCMPPD     $0x03, Y1, Y1, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y1, Y1
+	VBLENDVPS  Y2, constants<>+4416(SB), Y1, Y1
 	VROUNDPD   $0x09, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y2, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VMOVDQU    Y2, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -7175,10 +8313,10 @@ lanes:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x0a, Y2, Y1
 	VCMPPD     $0x03, Y1, Y1, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y1, Y1
+	VBLENDVPS  Y2, constants<>+4416(SB), Y1, Y1
 	VROUNDPD   $0x0a, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y2, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VMOVDQU    Y2, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -7206,10 +8344,10 @@ lanes:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x0b, Y2, Y1
 	VCMPPD     $0x03, Y1, Y1, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y1, Y1
+	VBLENDVPS  Y2, constants<>+4416(SB), Y1, Y1
 	VROUNDPD   $0x0b, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y2, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VMOVDQU    Y2, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -7237,10 +8375,10 @@ lanes:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x08, Y2, Y1
 	VCMPPD     $0x03, Y1, Y1, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y1, Y1
+	VBLENDVPS  Y2, constants<>+4416(SB), Y1, Y1
 	VROUNDPD   $0x08, Y0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y2, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VMOVDQU    Y2, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -7266,29 +8404,29 @@ lanes:
 	VMOVDQU    (DI)(CX*4), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y3
-	VMULPD     constants<>+4288(SB), Y2, Y4
-	VMULPD     constants<>+4288(SB), Y3, Y5
+	VMULPD     constants<>+4480(SB), Y2, Y4
+	VMULPD     constants<>+4480(SB), Y3, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VCMPPD     $0x00, constants<>+192(SB), Y2, Y2
 	VCMPPD     $0x00, constants<>+192(SB), Y3, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y2
-	VPAND      constants<>+4352(SB), Y1, Y3
+	VPAND      constants<>+4544(SB), Y1, Y3
 	VPCMPEQD   constants<>+192(SB), Y3, Y5
-	VPCMPEQD   constants<>+4352(SB), Y3, Y3
+	VPCMPEQD   constants<>+4544(SB), Y3, Y3
 	VPOR       Y3, Y2, Y2
 	VBLENDVPS  Y5, Y4, Y1, Y3
-	VMOVDQU    constants<>+4352(SB), Y4
+	VMOVDQU    constants<>+4544(SB), Y4
 	VPANDN     Y3, Y4, Y3
-	VPOR       constants<>+4416(SB), Y3, Y3
+	VPOR       constants<>+4608(SB), Y3, Y3
 	VBLENDVPS  Y2, Y1, Y3, Y1
 	VBLENDVPS  Y5, Y6, Y0, Y0
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x03, Y2, Y2, Y1
-	VBLENDVPS  Y1, constants<>+4224(SB), Y2, Y1
+	VBLENDVPS  Y1, constants<>+4416(SB), Y2, Y1
 	VCMPPD     $0x03, Y0, Y0, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y2, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VMOVDQU    Y2, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -7313,21 +8451,21 @@ lanes:
 	VMOVDQU    (DI)(CX*4), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	VMULPD     constants<>+4288(SB), Y2, Y3
-	VMULPD     constants<>+4288(SB), Y0, Y4
+	VMULPD     constants<>+4480(SB), Y2, Y3
+	VMULPD     constants<>+4480(SB), Y0, Y4
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VCMPPD     $0x00, constants<>+192(SB), Y2, Y2
 	VCMPPD     $0x00, constants<>+192(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y2, Y0
-	VPAND      constants<>+4352(SB), Y1, Y2
+	VPAND      constants<>+4544(SB), Y1, Y2
 	VPCMPEQD   constants<>+192(SB), Y2, Y4
-	VPCMPEQD   constants<>+4352(SB), Y2, Y2
+	VPCMPEQD   constants<>+4544(SB), Y2, Y2
 	VPOR       Y2, Y0, Y0
 	VBLENDVPS  Y4, Y3, Y1, Y1
-	VPAND      constants<>+4352(SB), Y1, Y1
+	VPAND      constants<>+4544(SB), Y1, Y1
 	VPSRLD     $0x14, Y1, Y1
-	VPSUBD     constants<>+4480(SB), Y1, Y1
-	VPAND      constants<>+1472(SB), Y4, Y2
+	VPSUBD     constants<>+4672(SB), Y1, Y1
+	VPAND      constants<>+1664(SB), Y4, Y2
 	VPSUBD     Y2, Y1, Y1
 	VPANDN     Y1, Y0, Y0
 	VMOVDQU    Y0, (DX)(CX*4)
@@ -7352,18 +8490,18 @@ lanes:
 	VPMINUD   constants<>+832(SB), Y0, Y0
 	VMOVDQU   (DI)(CX*4), Y1
 	VPOR      Y0, Y1, Y0
-	VPAND     constants<>+1536(SB), Y0, Y1
+	VPAND     constants<>+1728(SB), Y0, Y1
 	VPCMPGTD  constants<>+192(SB), Y1, Y2
-	VPCMPGTD  constants<>+4544(SB), Y1, Y3
+	VPCMPGTD  constants<>+4736(SB), Y1, Y3
 	VPADDD    Y3, Y2, Y2
-	VPCMPGTD  constants<>+4608(SB), Y1, Y3
+	VPCMPGTD  constants<>+4800(SB), Y1, Y3
 	VPADDD    Y3, Y2, Y2
 	VPSUBD    constants<>+832(SB), Y2, Y2
 	VPSRAD    $0x1f, Y0, Y0
 	VPXOR     Y0, Y2, Y0
-	VPADDD    constants<>+1728(SB), Y0, Y0
-	VPCMPGTD  constants<>+4352(SB), Y1, Y2
-	VPCMPGTD  constants<>+4672(SB), Y1, Y1
+	VPADDD    constants<>+1920(SB), Y0, Y0
+	VPCMPGTD  constants<>+4544(SB), Y1, Y2
+	VPCMPGTD  constants<>+4864(SB), Y1, Y1
 	VPADDD    constants<>+384(SB), Y1, Y1
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VMOVDQU   (R8)(CX*4), Y1
@@ -7559,7 +8697,7 @@ lanes:
 	VCVTDQ2PS   Y1, Y1
 	VPAND       constants<>+960(SB), Y0, Y0
 	VCVTDQ2PS   Y0, Y0
-	VFMADD231PS constants<>+5632(SB), Y1, Y0
+	VFMADD231PS constants<>+5696(SB), Y1, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
 	CMPQ        CX, 64(AX)
@@ -7578,11 +8716,11 @@ TEXT ·avx2I64ToF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU     (DI)(CX*4), Y0
-	VPADDD      constants<>+4736(SB), Y0, Y1
-	VMOVDQU     constants<>+4800(SB), Y2
+	VPADDD      constants<>+4928(SB), Y0, Y1
+	VMOVDQU     constants<>+4992(SB), Y2
 	VPMINUD     Y1, Y2, Y1
 	VPCMPEQD    Y2, Y1, Y1
-	VPAND       constants<>+4864(SB), Y1, Y1
+	VPAND       constants<>+5056(SB), Y1, Y1
 	VMOVDQU     (SI)(CX*4), Y2
 	VPAND       Y1, Y2, Y3
 	VPADDD      Y1, Y3, Y3
@@ -7597,15 +8735,15 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y1, Y1
 	VSUBPD      constants<>+64(SB), Y3, Y3
 	VSUBPD      constants<>+64(SB), Y1, Y1
-	VFMADD231PD constants<>+4928(SB), Y2, Y3
-	VFMADD231PD constants<>+4928(SB), Y0, Y1
+	VFMADD231PD constants<>+1024(SB), Y2, Y3
+	VFMADD231PD constants<>+1024(SB), Y0, Y1
 	VCVTPD2PSY  Y3, X0
 	VPMOVZXDQ   X0, Y0
 	VCVTPD2PSY  Y1, X1
 	VPMOVZXDQ   X1, Y1
 	VSHUFPS     $0x88, Y1, Y0, Y0
 	VCMPPS      $0x03, Y0, Y0, Y1
-	VBLENDVPS   Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS   Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
 	CMPQ        CX, 64(AX)
@@ -7623,11 +8761,11 @@ TEXT ·avx2U64ToF32(SB), NOSPLIT, $0-8
 	XORL CX, CX
 
 lanes:
-	VMOVDQU     constants<>+4736(SB), Y0
+	VMOVDQU     constants<>+4928(SB), Y0
 	VMOVDQU     (DI)(CX*4), Y1
 	VPMINUD     Y1, Y0, Y2
 	VPCMPEQD    Y0, Y2, Y0
-	VPAND       constants<>+4864(SB), Y0, Y0
+	VPAND       constants<>+5056(SB), Y0, Y0
 	VMOVDQU     (SI)(CX*4), Y2
 	VPAND       Y0, Y2, Y3
 	VPADDD      Y0, Y3, Y3
@@ -7641,15 +8779,15 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y0, Y0
 	VSUBPD      constants<>+64(SB), Y3, Y3
 	VSUBPD      constants<>+64(SB), Y0, Y0
-	VFMADD231PD constants<>+4928(SB), Y2, Y3
-	VFMADD231PD constants<>+4928(SB), Y1, Y0
+	VFMADD231PD constants<>+1024(SB), Y2, Y3
+	VFMADD231PD constants<>+1024(SB), Y1, Y0
 	VCVTPD2PSY  Y3, X1
 	VPMOVZXDQ   X1, Y1
 	VCVTPD2PSY  Y0, X0
 	VPMOVZXDQ   X0, Y0
 	VSHUFPS     $0x88, Y0, Y1, Y0
 	VCMPPS      $0x03, Y0, Y0, Y1
-	VBLENDVPS   Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS   Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	ADDQ        $0x08, CX
 	CMPQ        CX, 64(AX)
@@ -7730,8 +8868,8 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y2, Y2
 	VSUBPD      constants<>+64(SB), Y3, Y3
 	VSUBPD      constants<>+64(SB), Y2, Y2
-	VFMADD231PD constants<>+4928(SB), Y1, Y3
-	VFMADD231PD constants<>+4928(SB), Y0, Y2
+	VFMADD231PD constants<>+1024(SB), Y1, Y3
+	VFMADD231PD constants<>+1024(SB), Y0, Y2
 	VSHUFPS     $0x88, Y2, Y3, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Y2, Y3, Y0
@@ -7763,8 +8901,8 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y2, Y2
 	VSUBPD      constants<>+64(SB), Y3, Y3
 	VSUBPD      constants<>+64(SB), Y2, Y2
-	VFMADD231PD constants<>+4928(SB), Y1, Y3
-	VFMADD231PD constants<>+4928(SB), Y0, Y2
+	VFMADD231PD constants<>+1024(SB), Y1, Y3
+	VFMADD231PD constants<>+1024(SB), Y0, Y2
 	VSHUFPS     $0x88, Y2, Y3, Y0
 	VMOVDQU     Y0, (DX)(CX*4)
 	VSHUFPS     $0xdd, Y2, Y3, Y0
@@ -7786,7 +8924,7 @@ TEXT ·avx2F32ToI32(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU    (SI)(CX*4), Y0
 	VCVTTPS2DQ Y0, Y1
-	VMOVDQU    constants<>+2112(SB), Y2
+	VMOVDQU    constants<>+2304(SB), Y2
 	VCMPPS     $0x02, Y0, Y2, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x00, Y0, Y0, Y0
@@ -7810,12 +8948,12 @@ lanes:
 	VMOVDQU    (SI)(CX*4), Y0
 	VMAXPS     constants<>+192(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VSUBPS     constants<>+2112(SB), Y0, Y2
+	VSUBPS     constants<>+2304(SB), Y0, Y2
 	VCVTTPS2DQ Y2, Y2
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VMOVDQU    constants<>+5824(SB), Y2
+	VMOVDQU    constants<>+5888(SB), Y2
 	VCMPPS     $0x02, Y0, Y2, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, (DX)(CX*4)
@@ -7838,23 +8976,23 @@ lanes:
 	VMOVDQU     (SI)(CX*4), Y0
 	VPUNPCKLDQ  constants<>+192(SB), Y0, Y1
 	VPUNPCKHDQ  constants<>+192(SB), Y0, Y0
-	VMOVDQU     constants<>+1984(SB), Y2
+	VMOVDQU     constants<>+2176(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VCVTPS2PD   X1, Y1
 	VPERMD      Y0, Y2, Y0
 	VCVTPS2PD   X0, Y0
 	VROUNDPD    $0x0b, Y1, Y1
 	VROUNDPD    $0x0b, Y0, Y0
-	VMULPD      constants<>+4992(SB), Y1, Y2
-	VMULPD      constants<>+4992(SB), Y0, Y3
+	VMULPD      constants<>+1152(SB), Y1, Y2
+	VMULPD      constants<>+1152(SB), Y0, Y3
 	VROUNDPD    $0x09, Y2, Y2
 	VROUNDPD    $0x09, Y3, Y3
 	VROUNDPD    $0x0b, Y2, Y4
 	VROUNDPD    $0x0b, Y3, Y5
-	VMAXPD      constants<>+5056(SB), Y4, Y4
-	VMAXPD      constants<>+5056(SB), Y5, Y5
-	VMINPD      constants<>+5120(SB), Y4, Y4
-	VMINPD      constants<>+5120(SB), Y5, Y5
+	VMAXPD      constants<>+5120(SB), Y4, Y4
+	VMAXPD      constants<>+5120(SB), Y5, Y5
+	VMINPD      constants<>+5184(SB), Y4, Y4
+	VMINPD      constants<>+5184(SB), Y5, Y5
 	VADDPD      constants<>+128(SB), Y4, Y4
 	VADDPD      constants<>+128(SB), Y5, Y5
 	VSHUFPS     $0x88, Y5, Y4, Y4
@@ -7868,14 +9006,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y2, Y2
 	VSUBPD      constants<>+320(SB), Y3, Y3
 	VSUBPD      constants<>+320(SB), Y2, Y2
-	VFMADD231PD constants<>+5184(SB), Y3, Y1
-	VFMADD231PD constants<>+5184(SB), Y2, Y0
+	VFMADD231PD constants<>+5248(SB), Y3, Y1
+	VFMADD231PD constants<>+5248(SB), Y2, Y0
 	VROUNDPD    $0x0b, Y1, Y2
 	VROUNDPD    $0x0b, Y0, Y3
 	VMAXPD      constants<>+192(SB), Y2, Y2
 	VMAXPD      constants<>+192(SB), Y3, Y3
-	VMINPD      constants<>+5248(SB), Y2, Y2
-	VMINPD      constants<>+5248(SB), Y3, Y3
+	VMINPD      constants<>+5312(SB), Y2, Y2
+	VMINPD      constants<>+5312(SB), Y3, Y3
 	VADDPD      constants<>+128(SB), Y2, Y2
 	VADDPD      constants<>+128(SB), Y3, Y3
 	VSHUFPS     $0x88, Y3, Y2, Y2
@@ -7903,23 +9041,23 @@ lanes:
 	VMOVDQU     (SI)(CX*4), Y0
 	VPUNPCKLDQ  constants<>+192(SB), Y0, Y1
 	VPUNPCKHDQ  constants<>+192(SB), Y0, Y0
-	VMOVDQU     constants<>+1984(SB), Y2
+	VMOVDQU     constants<>+2176(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VCVTPS2PD   X1, Y1
 	VPERMD      Y0, Y2, Y0
 	VCVTPS2PD   X0, Y0
 	VROUNDPD    $0x0b, Y1, Y1
 	VROUNDPD    $0x0b, Y0, Y0
-	VMULPD      constants<>+4992(SB), Y1, Y2
-	VMULPD      constants<>+4992(SB), Y0, Y3
+	VMULPD      constants<>+1152(SB), Y1, Y2
+	VMULPD      constants<>+1152(SB), Y0, Y3
 	VROUNDPD    $0x09, Y2, Y2
 	VROUNDPD    $0x09, Y3, Y3
 	VROUNDPD    $0x0b, Y2, Y4
 	VROUNDPD    $0x0b, Y3, Y5
 	VMAXPD      constants<>+192(SB), Y4, Y4
 	VMAXPD      constants<>+192(SB), Y5, Y5
-	VMINPD      constants<>+5248(SB), Y4, Y4
-	VMINPD      constants<>+5248(SB), Y5, Y5
+	VMINPD      constants<>+5312(SB), Y4, Y4
+	VMINPD      constants<>+5312(SB), Y5, Y5
 	VADDPD      constants<>+128(SB), Y4, Y4
 	VADDPD      constants<>+128(SB), Y5, Y5
 	VSHUFPS     $0x88, Y5, Y4, Y4
@@ -7932,14 +9070,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y2, Y2
 	VSUBPD      constants<>+64(SB), Y3, Y3
 	VSUBPD      constants<>+64(SB), Y2, Y2
-	VFMADD231PD constants<>+5184(SB), Y3, Y1
-	VFMADD231PD constants<>+5184(SB), Y2, Y0
+	VFMADD231PD constants<>+5248(SB), Y3, Y1
+	VFMADD231PD constants<>+5248(SB), Y2, Y0
 	VROUNDPD    $0x0b, Y1, Y2
 	VROUNDPD    $0x0b, Y0, Y3
 	VMAXPD      constants<>+192(SB), Y2, Y2
 	VMAXPD      constants<>+192(SB), Y3, Y3
-	VMINPD      constants<>+5248(SB), Y2, Y2
-	VMINPD      constants<>+5248(SB), Y3, Y3
+	VMINPD      constants<>+5312(SB), Y2, Y2
+	VMINPD      constants<>+5312(SB), Y3, Y3
 	VADDPD      constants<>+128(SB), Y2, Y2
 	VADDPD      constants<>+128(SB), Y3, Y3
 	VSHUFPS     $0x88, Y3, Y2, Y2
@@ -7970,10 +9108,10 @@ lanes:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x0b, Y2, Y1
 	VROUNDPD   $0x0b, Y0, Y3
-	VMAXPD     constants<>+5056(SB), Y1, Y1
-	VMAXPD     constants<>+5056(SB), Y3, Y3
-	VMINPD     constants<>+5120(SB), Y1, Y1
-	VMINPD     constants<>+5120(SB), Y3, Y3
+	VMAXPD     constants<>+5120(SB), Y1, Y1
+	VMAXPD     constants<>+5120(SB), Y3, Y3
+	VMINPD     constants<>+5184(SB), Y1, Y1
+	VMINPD     constants<>+5184(SB), Y3, Y3
 	VADDPD     constants<>+128(SB), Y1, Y1
 	VADDPD     constants<>+128(SB), Y3, Y3
 	VSHUFPS    $0x88, Y3, Y1, Y1
@@ -8006,8 +9144,8 @@ lanes:
 	VROUNDPD   $0x0b, Y0, Y3
 	VMAXPD     constants<>+192(SB), Y1, Y1
 	VMAXPD     constants<>+192(SB), Y3, Y3
-	VMINPD     constants<>+5248(SB), Y1, Y1
-	VMINPD     constants<>+5248(SB), Y3, Y3
+	VMINPD     constants<>+5312(SB), Y1, Y1
+	VMINPD     constants<>+5312(SB), Y3, Y3
 	VADDPD     constants<>+128(SB), Y1, Y1
 	VADDPD     constants<>+128(SB), Y3, Y3
 	VSHUFPS    $0x88, Y3, Y1, Y1
@@ -8039,16 +9177,16 @@ lanes:
 	VPUNPCKHDQ  Y1, Y0, Y0
 	VROUNDPD    $0x0b, Y2, Y1
 	VROUNDPD    $0x0b, Y0, Y0
-	VMULPD      constants<>+4992(SB), Y1, Y2
-	VMULPD      constants<>+4992(SB), Y0, Y3
+	VMULPD      constants<>+1152(SB), Y1, Y2
+	VMULPD      constants<>+1152(SB), Y0, Y3
 	VROUNDPD    $0x09, Y2, Y2
 	VROUNDPD    $0x09, Y3, Y3
 	VROUNDPD    $0x0b, Y2, Y4
 	VROUNDPD    $0x0b, Y3, Y5
-	VMAXPD      constants<>+5056(SB), Y4, Y4
-	VMAXPD      constants<>+5056(SB), Y5, Y5
-	VMINPD      constants<>+5120(SB), Y4, Y4
-	VMINPD      constants<>+5120(SB), Y5, Y5
+	VMAXPD      constants<>+5120(SB), Y4, Y4
+	VMAXPD      constants<>+5120(SB), Y5, Y5
+	VMINPD      constants<>+5184(SB), Y4, Y4
+	VMINPD      constants<>+5184(SB), Y5, Y5
 	VADDPD      constants<>+128(SB), Y4, Y4
 	VADDPD      constants<>+128(SB), Y5, Y5
 	VSHUFPS     $0x88, Y5, Y4, Y4
@@ -8062,14 +9200,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y2, Y2
 	VSUBPD      constants<>+320(SB), Y3, Y3
 	VSUBPD      constants<>+320(SB), Y2, Y2
-	VFMADD231PD constants<>+5184(SB), Y3, Y1
-	VFMADD231PD constants<>+5184(SB), Y2, Y0
+	VFMADD231PD constants<>+5248(SB), Y3, Y1
+	VFMADD231PD constants<>+5248(SB), Y2, Y0
 	VROUNDPD    $0x0b, Y1, Y2
 	VROUNDPD    $0x0b, Y0, Y3
 	VMAXPD      constants<>+192(SB), Y2, Y2
 	VMAXPD      constants<>+192(SB), Y3, Y3
-	VMINPD      constants<>+5248(SB), Y2, Y2
-	VMINPD      constants<>+5248(SB), Y3, Y3
+	VMINPD      constants<>+5312(SB), Y2, Y2
+	VMINPD      constants<>+5312(SB), Y3, Y3
 	VADDPD      constants<>+128(SB), Y2, Y2
 	VADDPD      constants<>+128(SB), Y3, Y3
 	VSHUFPS     $0x88, Y3, Y2, Y2
@@ -8101,16 +9239,16 @@ lanes:
 	VPUNPCKHDQ  Y1, Y0, Y0
 	VROUNDPD    $0x0b, Y2, Y1
 	VROUNDPD    $0x0b, Y0, Y0
-	VMULPD      constants<>+4992(SB), Y1, Y2
-	VMULPD      constants<>+4992(SB), Y0, Y3
+	VMULPD      constants<>+1152(SB), Y1, Y2
+	VMULPD      constants<>+1152(SB), Y0, Y3
 	VROUNDPD    $0x09, Y2, Y2
 	VROUNDPD    $0x09, Y3, Y3
 	VROUNDPD    $0x0b, Y2, Y4
 	VROUNDPD    $0x0b, Y3, Y5
 	VMAXPD      constants<>+192(SB), Y4, Y4
 	VMAXPD      constants<>+192(SB), Y5, Y5
-	VMINPD      constants<>+5248(SB), Y4, Y4
-	VMINPD      constants<>+5248(SB), Y5, Y5
+	VMINPD      constants<>+5312(SB), Y4, Y4
+	VMINPD      constants<>+5312(SB), Y5, Y5
 	VADDPD      constants<>+128(SB), Y4, Y4
 	VADDPD      constants<>+128(SB), Y5, Y5
 	VSHUFPS     $0x88, Y5, Y4, Y4
@@ -8123,14 +9261,14 @@ lanes:
 	VPUNPCKHDQ  constants<>+0(SB), Y2, Y2
 	VSUBPD      constants<>+64(SB), Y3, Y3
 	VSUBPD      constants<>+64(SB), Y2, Y2
-	VFMADD231PD constants<>+5184(SB), Y3, Y1
-	VFMADD231PD constants<>+5184(SB), Y2, Y0
+	VFMADD231PD constants<>+5248(SB), Y3, Y1
+	VFMADD231PD constants<>+5248(SB), Y2, Y0
 	VROUNDPD    $0x0b, Y1, Y2
 	VROUNDPD    $0x0b, Y0, Y3
 	VMAXPD      constants<>+192(SB), Y2, Y2
 	VMAXPD      constants<>+192(SB), Y3, Y3
-	VMINPD      constants<>+5248(SB), Y2, Y2
-	VMINPD      constants<>+5248(SB), Y3, Y3
+	VMINPD      constants<>+5312(SB), Y2, Y2
+	VMINPD      constants<>+5312(SB), Y3, Y3
 	VADDPD      constants<>+128(SB), Y2, Y2
 	VADDPD      constants<>+128(SB), Y3, Y3
 	VSHUFPS     $0x88, Y3, Y2, Y2
@@ -8158,15 +9296,15 @@ lanes:
 	VMOVDQU    (SI)(CX*4), Y0
 	VPUNPCKLDQ constants<>+192(SB), Y0, Y1
 	VPUNPCKHDQ constants<>+192(SB), Y0, Y0
-	VMOVDQU    constants<>+1984(SB), Y2
+	VMOVDQU    constants<>+2176(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VCVTPS2PD  X1, Y1
 	VCMPPD     $0x03, Y1, Y1, Y3
-	VBLENDVPS  Y3, constants<>+4224(SB), Y1, Y1
+	VBLENDVPS  Y3, constants<>+4416(SB), Y1, Y1
 	VPERMD     Y0, Y2, Y0
 	VCVTPS2PD  X0, Y0
 	VCMPPD     $0x03, Y0, Y0, Y2
-	VBLENDVPS  Y2, constants<>+4224(SB), Y0, Y0
+	VBLENDVPS  Y2, constants<>+4416(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VMOVDQU    Y2, (DX)(CX*4)
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -8197,7 +9335,7 @@ lanes:
 	VPMOVZXDQ  X0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VCMPPS     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU    Y0, (DX)(CX*4)
 	ADDQ       $0x08, CX
 	CMPQ       CX, 64(AX)
@@ -8215,17 +9353,17 @@ TEXT ·avx2F16ToF32(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU   (SI)(CX*4), Y0
-	VPAND     constants<>+5312(SB), Y0, Y1
+	VPAND     constants<>+5376(SB), Y0, Y1
 	VPSLLD    $0x0d, Y1, Y1
-	VPCMPGTD  constants<>+5376(SB), Y1, Y2
-	VPAND     constants<>+1280(SB), Y2, Y2
-	VPAND     constants<>+5440(SB), Y0, Y0
+	VPCMPGTD  constants<>+5440(SB), Y1, Y2
+	VPAND     constants<>+1472(SB), Y2, Y2
+	VPAND     constants<>+5504(SB), Y0, Y0
 	VPSLLD    $0x10, Y0, Y0
-	VMULPS    constants<>+5504(SB), Y1, Y1
+	VMULPS    constants<>+5568(SB), Y1, Y1
 	VPOR      Y0, Y2, Y0
 	VPOR      Y0, Y1, Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
 	ADDQ      $0x08, CX
 	CMPQ      CX, 64(AX)
@@ -8244,7 +9382,7 @@ TEXT ·avx2F32ToF16(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
 	VMOVDQU   Y0, (DX)(CX*4)
@@ -8265,10 +9403,10 @@ TEXT ·avx2F64ToF16(SB), NOSPLIT, $0-8
 
 lanes:
 	VMOVDQU    (SI)(CX*4), Y0
-	VPAND      constants<>+5568(SB), Y0, Y1
-	VPADDD     constants<>+5568(SB), Y1, Y1
+	VPAND      constants<>+5632(SB), Y0, Y1
+	VPADDD     constants<>+5632(SB), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VMOVDQU    constants<>+5568(SB), Y1
+	VMOVDQU    constants<>+5632(SB), Y1
 	VPANDN     Y0, Y1, Y0
 	VMOVDQU    (DI)(CX*4), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
@@ -8279,7 +9417,7 @@ lanes:
 	VPMOVZXDQ  X0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VCMPPS     $0x03, Y0, Y0, Y1
-	VBLENDVPS  Y1, constants<>+1088(SB), Y0, Y0
+	VBLENDVPS  Y1, constants<>+1280(SB), Y0, Y0
 	VCVTPS2PH  $0x00, Y0, X0
 	VPMOVZXWD  X0, Y0
 	VMOVDQU    Y0, (DX)(CX*4)
@@ -8300,8 +9438,8 @@ TEXT ·avx2F32ToBF16(SB), NOSPLIT, $0-8
 lanes:
 	VMOVDQU   (SI)(CX*4), Y0
 	VCMPPS    $0x03, Y0, Y0, Y1
-	VBLENDVPS Y1, constants<>+1088(SB), Y0, Y0
-	VPADDD    constants<>+5312(SB), Y0, Y1
+	VBLENDVPS Y1, constants<>+1280(SB), Y0, Y0
+	VPADDD    constants<>+5376(SB), Y0, Y1
 	VPSRLD    $0x10, Y0, Y0
 	VPAND     constants<>+832(SB), Y0, Y0
 	VPADDD    Y0, Y1, Y0
@@ -8441,612 +9579,620 @@ DATA constants<>+992(SB)/8, $0x0000ffff0000ffff
 DATA constants<>+1000(SB)/8, $0x0000ffff0000ffff
 DATA constants<>+1008(SB)/8, $0x0000ffff0000ffff
 DATA constants<>+1016(SB)/8, $0x0000ffff0000ffff
-DATA constants<>+1024(SB)/8, $0x0000003f0000003f
-DATA constants<>+1032(SB)/8, $0x0000003f0000003f
-DATA constants<>+1040(SB)/8, $0x0000003f0000003f
-DATA constants<>+1048(SB)/8, $0x0000003f0000003f
-DATA constants<>+1056(SB)/8, $0x0000003f0000003f
-DATA constants<>+1064(SB)/8, $0x0000003f0000003f
-DATA constants<>+1072(SB)/8, $0x0000003f0000003f
-DATA constants<>+1080(SB)/8, $0x0000003f0000003f
-DATA constants<>+1088(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1096(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1104(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1112(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1120(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1128(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1136(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1144(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1152(SB)/8, $0x1111110011111100
-DATA constants<>+1160(SB)/8, $0x1111110011111100
-DATA constants<>+1168(SB)/8, $0x1111110011111100
-DATA constants<>+1176(SB)/8, $0x1111110011111100
-DATA constants<>+1184(SB)/8, $0x1111110011111100
-DATA constants<>+1192(SB)/8, $0x1111110011111100
-DATA constants<>+1200(SB)/8, $0x1111110011111100
-DATA constants<>+1208(SB)/8, $0x1111110011111100
-DATA constants<>+1216(SB)/8, $0x5f8000005f800000
-DATA constants<>+1224(SB)/8, $0x5f8000005f800000
-DATA constants<>+1232(SB)/8, $0x5f8000005f800000
-DATA constants<>+1240(SB)/8, $0x5f8000005f800000
-DATA constants<>+1248(SB)/8, $0x5f8000005f800000
-DATA constants<>+1256(SB)/8, $0x5f8000005f800000
-DATA constants<>+1264(SB)/8, $0x5f8000005f800000
-DATA constants<>+1272(SB)/8, $0x5f8000005f800000
-DATA constants<>+1280(SB)/8, $0x7f8000007f800000
-DATA constants<>+1288(SB)/8, $0x7f8000007f800000
-DATA constants<>+1296(SB)/8, $0x7f8000007f800000
-DATA constants<>+1304(SB)/8, $0x7f8000007f800000
-DATA constants<>+1312(SB)/8, $0x7f8000007f800000
-DATA constants<>+1320(SB)/8, $0x7f8000007f800000
-DATA constants<>+1328(SB)/8, $0x7f8000007f800000
-DATA constants<>+1336(SB)/8, $0x7f8000007f800000
-DATA constants<>+1344(SB)/8, $0x3f0000003f000000
-DATA constants<>+1352(SB)/8, $0x3f0000003f000000
-DATA constants<>+1360(SB)/8, $0x3f0000003f000000
-DATA constants<>+1368(SB)/8, $0x3f0000003f000000
-DATA constants<>+1376(SB)/8, $0x3f0000003f000000
-DATA constants<>+1384(SB)/8, $0x3f0000003f000000
-DATA constants<>+1392(SB)/8, $0x3f0000003f000000
-DATA constants<>+1400(SB)/8, $0x3f0000003f000000
-DATA constants<>+1408(SB)/8, $0x0000007e0000007e
-DATA constants<>+1416(SB)/8, $0x0000007e0000007e
-DATA constants<>+1424(SB)/8, $0x0000007e0000007e
-DATA constants<>+1432(SB)/8, $0x0000007e0000007e
-DATA constants<>+1440(SB)/8, $0x0000007e0000007e
-DATA constants<>+1448(SB)/8, $0x0000007e0000007e
-DATA constants<>+1456(SB)/8, $0x0000007e0000007e
-DATA constants<>+1464(SB)/8, $0x0000007e0000007e
-DATA constants<>+1472(SB)/8, $0x0000004000000040
-DATA constants<>+1480(SB)/8, $0x0000004000000040
-DATA constants<>+1488(SB)/8, $0x0000004000000040
-DATA constants<>+1496(SB)/8, $0x0000004000000040
-DATA constants<>+1504(SB)/8, $0x0000004000000040
-DATA constants<>+1512(SB)/8, $0x0000004000000040
-DATA constants<>+1520(SB)/8, $0x0000004000000040
-DATA constants<>+1528(SB)/8, $0x0000004000000040
-DATA constants<>+1536(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1544(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1552(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1560(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1568(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1576(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1584(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1592(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+1600(SB)/8, $0x007fffff007fffff
-DATA constants<>+1608(SB)/8, $0x007fffff007fffff
-DATA constants<>+1616(SB)/8, $0x007fffff007fffff
-DATA constants<>+1624(SB)/8, $0x007fffff007fffff
-DATA constants<>+1632(SB)/8, $0x007fffff007fffff
-DATA constants<>+1640(SB)/8, $0x007fffff007fffff
-DATA constants<>+1648(SB)/8, $0x007fffff007fffff
-DATA constants<>+1656(SB)/8, $0x007fffff007fffff
-DATA constants<>+1664(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1672(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1680(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1688(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1696(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1704(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1712(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1720(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+1728(SB)/8, $0x0000001a0000001a
-DATA constants<>+1736(SB)/8, $0x0000001a0000001a
-DATA constants<>+1744(SB)/8, $0x0000001a0000001a
-DATA constants<>+1752(SB)/8, $0x0000001a0000001a
-DATA constants<>+1760(SB)/8, $0x0000001a0000001a
-DATA constants<>+1768(SB)/8, $0x0000001a0000001a
-DATA constants<>+1776(SB)/8, $0x0000001a0000001a
-DATA constants<>+1784(SB)/8, $0x0000001a0000001a
-DATA constants<>+1792(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1800(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1808(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1816(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1824(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1832(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1840(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1848(SB)/8, $0x7fbfffff7fbfffff
-DATA constants<>+1856(SB)/8, $0xc3480000c3480000
-DATA constants<>+1864(SB)/8, $0xc3480000c3480000
-DATA constants<>+1872(SB)/8, $0xc3480000c3480000
-DATA constants<>+1880(SB)/8, $0xc3480000c3480000
-DATA constants<>+1888(SB)/8, $0xc3480000c3480000
-DATA constants<>+1896(SB)/8, $0xc3480000c3480000
-DATA constants<>+1904(SB)/8, $0xc3480000c3480000
-DATA constants<>+1912(SB)/8, $0xc3480000c3480000
-DATA constants<>+1920(SB)/8, $0x4348000043480000
-DATA constants<>+1928(SB)/8, $0x4348000043480000
-DATA constants<>+1936(SB)/8, $0x4348000043480000
-DATA constants<>+1944(SB)/8, $0x4348000043480000
-DATA constants<>+1952(SB)/8, $0x4348000043480000
-DATA constants<>+1960(SB)/8, $0x4348000043480000
-DATA constants<>+1968(SB)/8, $0x4348000043480000
-DATA constants<>+1976(SB)/8, $0x4348000043480000
-DATA constants<>+1984(SB)/8, $0x0000000200000000
-DATA constants<>+1992(SB)/8, $0x0000000600000004
-DATA constants<>+2000(SB)/8, $0x0000000a00000008
-DATA constants<>+2008(SB)/8, $0x0000000e0000000c
-DATA constants<>+2016(SB)/8, $0x0000001200000010
-DATA constants<>+2024(SB)/8, $0x0000001600000014
-DATA constants<>+2032(SB)/8, $0x0000001a00000018
-DATA constants<>+2040(SB)/8, $0x0000001e0000001c
-DATA constants<>+2048(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2056(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2064(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2072(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2080(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2088(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2096(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2104(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2112(SB)/8, $0x4f0000004f000000
-DATA constants<>+2120(SB)/8, $0x4f0000004f000000
-DATA constants<>+2128(SB)/8, $0x4f0000004f000000
-DATA constants<>+2136(SB)/8, $0x4f0000004f000000
-DATA constants<>+2144(SB)/8, $0x4f0000004f000000
-DATA constants<>+2152(SB)/8, $0x4f0000004f000000
-DATA constants<>+2160(SB)/8, $0x4f0000004f000000
-DATA constants<>+2168(SB)/8, $0x4f0000004f000000
-DATA constants<>+2176(SB)/8, $0x000003ff000003ff
-DATA constants<>+2184(SB)/8, $0x000003ff000003ff
-DATA constants<>+2192(SB)/8, $0x000003ff000003ff
-DATA constants<>+2200(SB)/8, $0x000003ff000003ff
-DATA constants<>+2208(SB)/8, $0x000003ff000003ff
-DATA constants<>+2216(SB)/8, $0x000003ff000003ff
-DATA constants<>+2224(SB)/8, $0x000003ff000003ff
-DATA constants<>+2232(SB)/8, $0x000003ff000003ff
-DATA constants<>+2240(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2248(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2256(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2264(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2272(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2280(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2288(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2296(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2304(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2312(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2320(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2328(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2336(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2344(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2352(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2360(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2368(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2376(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2384(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2392(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2400(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2408(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2416(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2424(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2432(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2440(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2448(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2456(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2464(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2472(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2480(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2488(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2496(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2504(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2512(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2520(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2528(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2536(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2544(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2552(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2560(SB)/8, $0x3f81111111111111
-DATA constants<>+2568(SB)/8, $0x3f81111111111111
-DATA constants<>+2576(SB)/8, $0x3f81111111111111
-DATA constants<>+2584(SB)/8, $0x3f81111111111111
-DATA constants<>+2592(SB)/8, $0x3f81111111111111
-DATA constants<>+2600(SB)/8, $0x3f81111111111111
-DATA constants<>+2608(SB)/8, $0x3f81111111111111
-DATA constants<>+2616(SB)/8, $0x3f81111111111111
-DATA constants<>+2624(SB)/8, $0x3fa5555555555555
-DATA constants<>+2632(SB)/8, $0x3fa5555555555555
-DATA constants<>+2640(SB)/8, $0x3fa5555555555555
-DATA constants<>+2648(SB)/8, $0x3fa5555555555555
-DATA constants<>+2656(SB)/8, $0x3fa5555555555555
-DATA constants<>+2664(SB)/8, $0x3fa5555555555555
-DATA constants<>+2672(SB)/8, $0x3fa5555555555555
-DATA constants<>+2680(SB)/8, $0x3fa5555555555555
-DATA constants<>+2688(SB)/8, $0x3fc5555555555555
-DATA constants<>+2696(SB)/8, $0x3fc5555555555555
-DATA constants<>+2704(SB)/8, $0x3fc5555555555555
-DATA constants<>+2712(SB)/8, $0x3fc5555555555555
-DATA constants<>+2720(SB)/8, $0x3fc5555555555555
-DATA constants<>+2728(SB)/8, $0x3fc5555555555555
-DATA constants<>+2736(SB)/8, $0x3fc5555555555555
-DATA constants<>+2744(SB)/8, $0x3fc5555555555555
-DATA constants<>+2752(SB)/8, $0x3fe0000000000000
-DATA constants<>+2760(SB)/8, $0x3fe0000000000000
-DATA constants<>+2768(SB)/8, $0x3fe0000000000000
-DATA constants<>+2776(SB)/8, $0x3fe0000000000000
-DATA constants<>+2784(SB)/8, $0x3fe0000000000000
-DATA constants<>+2792(SB)/8, $0x3fe0000000000000
-DATA constants<>+2800(SB)/8, $0x3fe0000000000000
-DATA constants<>+2808(SB)/8, $0x3fe0000000000000
-DATA constants<>+2816(SB)/8, $0x3ff0000000000000
-DATA constants<>+2824(SB)/8, $0x3ff0000000000000
-DATA constants<>+2832(SB)/8, $0x3ff0000000000000
-DATA constants<>+2840(SB)/8, $0x3ff0000000000000
-DATA constants<>+2848(SB)/8, $0x3ff0000000000000
-DATA constants<>+2856(SB)/8, $0x3ff0000000000000
-DATA constants<>+2864(SB)/8, $0x3ff0000000000000
-DATA constants<>+2872(SB)/8, $0x3ff0000000000000
-DATA constants<>+2880(SB)/8, $0x3f3600003f360000
-DATA constants<>+2888(SB)/8, $0x3f3600003f360000
-DATA constants<>+2896(SB)/8, $0x3f3600003f360000
-DATA constants<>+2904(SB)/8, $0x3f3600003f360000
-DATA constants<>+2912(SB)/8, $0x3f3600003f360000
-DATA constants<>+2920(SB)/8, $0x3f3600003f360000
-DATA constants<>+2928(SB)/8, $0x3f3600003f360000
-DATA constants<>+2936(SB)/8, $0x3f3600003f360000
-DATA constants<>+2944(SB)/8, $0x3fb1111111111111
-DATA constants<>+2952(SB)/8, $0x3fb1111111111111
-DATA constants<>+2960(SB)/8, $0x3fb1111111111111
-DATA constants<>+2968(SB)/8, $0x3fb1111111111111
-DATA constants<>+2976(SB)/8, $0x3fb1111111111111
-DATA constants<>+2984(SB)/8, $0x3fb1111111111111
-DATA constants<>+2992(SB)/8, $0x3fb1111111111111
-DATA constants<>+3000(SB)/8, $0x3fb1111111111111
-DATA constants<>+3008(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3016(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3024(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3032(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3040(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3048(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3056(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3064(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+3072(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3080(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3088(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3096(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3104(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3112(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3120(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3128(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+3136(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3144(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3152(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3160(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3168(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3176(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3184(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3192(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+3200(SB)/8, $0x3fc2492492492492
-DATA constants<>+3208(SB)/8, $0x3fc2492492492492
-DATA constants<>+3216(SB)/8, $0x3fc2492492492492
-DATA constants<>+3224(SB)/8, $0x3fc2492492492492
-DATA constants<>+3232(SB)/8, $0x3fc2492492492492
-DATA constants<>+3240(SB)/8, $0x3fc2492492492492
-DATA constants<>+3248(SB)/8, $0x3fc2492492492492
-DATA constants<>+3256(SB)/8, $0x3fc2492492492492
-DATA constants<>+3264(SB)/8, $0x3fc999999999999a
-DATA constants<>+3272(SB)/8, $0x3fc999999999999a
-DATA constants<>+3280(SB)/8, $0x3fc999999999999a
-DATA constants<>+3288(SB)/8, $0x3fc999999999999a
-DATA constants<>+3296(SB)/8, $0x3fc999999999999a
-DATA constants<>+3304(SB)/8, $0x3fc999999999999a
-DATA constants<>+3312(SB)/8, $0x3fc999999999999a
-DATA constants<>+3320(SB)/8, $0x3fc999999999999a
-DATA constants<>+3328(SB)/8, $0x3fd5555555555555
-DATA constants<>+3336(SB)/8, $0x3fd5555555555555
-DATA constants<>+3344(SB)/8, $0x3fd5555555555555
-DATA constants<>+3352(SB)/8, $0x3fd5555555555555
-DATA constants<>+3360(SB)/8, $0x3fd5555555555555
-DATA constants<>+3368(SB)/8, $0x3fd5555555555555
-DATA constants<>+3376(SB)/8, $0x3fd5555555555555
-DATA constants<>+3384(SB)/8, $0x3fd5555555555555
-DATA constants<>+3392(SB)/8, $0x40071547652b82fe
-DATA constants<>+3400(SB)/8, $0x40071547652b82fe
-DATA constants<>+3408(SB)/8, $0x40071547652b82fe
-DATA constants<>+3416(SB)/8, $0x40071547652b82fe
-DATA constants<>+3424(SB)/8, $0x40071547652b82fe
-DATA constants<>+3432(SB)/8, $0x40071547652b82fe
-DATA constants<>+3440(SB)/8, $0x40071547652b82fe
-DATA constants<>+3448(SB)/8, $0x40071547652b82fe
-DATA constants<>+3456(SB)/8, $0xff800000ff800000
-DATA constants<>+3464(SB)/8, $0xff800000ff800000
-DATA constants<>+3472(SB)/8, $0xff800000ff800000
-DATA constants<>+3480(SB)/8, $0xff800000ff800000
-DATA constants<>+3488(SB)/8, $0xff800000ff800000
-DATA constants<>+3496(SB)/8, $0xff800000ff800000
-DATA constants<>+3504(SB)/8, $0xff800000ff800000
-DATA constants<>+3512(SB)/8, $0xff800000ff800000
-DATA constants<>+3520(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3528(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3536(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3544(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3552(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3560(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3568(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3576(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3584(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3592(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3600(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3608(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3616(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3624(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3632(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3640(SB)/8, $0xbff921fb54442d18
-DATA constants<>+3648(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3656(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3664(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3672(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3680(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3688(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3696(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3704(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3712(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3720(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3728(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3736(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3744(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3752(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3760(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3768(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3776(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3784(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3792(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3800(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3808(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3816(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3824(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3832(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+3840(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3848(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3856(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3864(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3872(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3880(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3888(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3896(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+3904(SB)/8, $0xbfc5555555555555
-DATA constants<>+3912(SB)/8, $0xbfc5555555555555
-DATA constants<>+3920(SB)/8, $0xbfc5555555555555
-DATA constants<>+3928(SB)/8, $0xbfc5555555555555
-DATA constants<>+3936(SB)/8, $0xbfc5555555555555
-DATA constants<>+3944(SB)/8, $0xbfc5555555555555
-DATA constants<>+3952(SB)/8, $0xbfc5555555555555
-DATA constants<>+3960(SB)/8, $0xbfc5555555555555
-DATA constants<>+3968(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+3976(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+3984(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+3992(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+4000(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+4008(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+4016(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+4024(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+4032(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4040(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4048(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4056(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4064(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4072(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4080(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4088(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4096(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4104(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4112(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4120(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4128(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4136(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4144(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4152(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4160(SB)/8, $0xbfe0000000000000
-DATA constants<>+4168(SB)/8, $0xbfe0000000000000
-DATA constants<>+4176(SB)/8, $0xbfe0000000000000
-DATA constants<>+4184(SB)/8, $0xbfe0000000000000
-DATA constants<>+4192(SB)/8, $0xbfe0000000000000
-DATA constants<>+4200(SB)/8, $0xbfe0000000000000
-DATA constants<>+4208(SB)/8, $0xbfe0000000000000
-DATA constants<>+4216(SB)/8, $0xbfe0000000000000
-DATA constants<>+4224(SB)/8, $0x7ff8000000000000
-DATA constants<>+4232(SB)/8, $0x7ff8000000000000
-DATA constants<>+4240(SB)/8, $0x7ff8000000000000
-DATA constants<>+4248(SB)/8, $0x7ff8000000000000
-DATA constants<>+4256(SB)/8, $0x7ff8000000000000
-DATA constants<>+4264(SB)/8, $0x7ff8000000000000
-DATA constants<>+4272(SB)/8, $0x7ff8000000000000
-DATA constants<>+4280(SB)/8, $0x7ff8000000000000
-DATA constants<>+4288(SB)/8, $0x43f0000000000000
-DATA constants<>+4296(SB)/8, $0x43f0000000000000
-DATA constants<>+4304(SB)/8, $0x43f0000000000000
-DATA constants<>+4312(SB)/8, $0x43f0000000000000
-DATA constants<>+4320(SB)/8, $0x43f0000000000000
-DATA constants<>+4328(SB)/8, $0x43f0000000000000
-DATA constants<>+4336(SB)/8, $0x43f0000000000000
-DATA constants<>+4344(SB)/8, $0x43f0000000000000
-DATA constants<>+4352(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4360(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4368(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4376(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4384(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4392(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4400(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4408(SB)/8, $0x7ff000007ff00000
-DATA constants<>+4416(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4424(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4432(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4440(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4448(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4456(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4464(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4472(SB)/8, $0x3fe000003fe00000
-DATA constants<>+4480(SB)/8, $0x000003fe000003fe
-DATA constants<>+4488(SB)/8, $0x000003fe000003fe
-DATA constants<>+4496(SB)/8, $0x000003fe000003fe
-DATA constants<>+4504(SB)/8, $0x000003fe000003fe
-DATA constants<>+4512(SB)/8, $0x000003fe000003fe
-DATA constants<>+4520(SB)/8, $0x000003fe000003fe
-DATA constants<>+4528(SB)/8, $0x000003fe000003fe
-DATA constants<>+4536(SB)/8, $0x000003fe000003fe
-DATA constants<>+4544(SB)/8, $0x000fffff000fffff
-DATA constants<>+4552(SB)/8, $0x000fffff000fffff
-DATA constants<>+4560(SB)/8, $0x000fffff000fffff
-DATA constants<>+4568(SB)/8, $0x000fffff000fffff
-DATA constants<>+4576(SB)/8, $0x000fffff000fffff
-DATA constants<>+4584(SB)/8, $0x000fffff000fffff
-DATA constants<>+4592(SB)/8, $0x000fffff000fffff
-DATA constants<>+4600(SB)/8, $0x000fffff000fffff
-DATA constants<>+4608(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4616(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4624(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4632(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4640(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4648(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4656(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4664(SB)/8, $0x7fefffff7fefffff
-DATA constants<>+4672(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4680(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4688(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4696(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4704(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4712(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4720(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4728(SB)/8, $0x7ff7ffff7ff7ffff
-DATA constants<>+4736(SB)/8, $0x0020000000200000
-DATA constants<>+4744(SB)/8, $0x0020000000200000
-DATA constants<>+4752(SB)/8, $0x0020000000200000
-DATA constants<>+4760(SB)/8, $0x0020000000200000
-DATA constants<>+4768(SB)/8, $0x0020000000200000
-DATA constants<>+4776(SB)/8, $0x0020000000200000
-DATA constants<>+4784(SB)/8, $0x0020000000200000
-DATA constants<>+4792(SB)/8, $0x0020000000200000
-DATA constants<>+4800(SB)/8, $0x0040000000400000
-DATA constants<>+4808(SB)/8, $0x0040000000400000
-DATA constants<>+4816(SB)/8, $0x0040000000400000
-DATA constants<>+4824(SB)/8, $0x0040000000400000
-DATA constants<>+4832(SB)/8, $0x0040000000400000
-DATA constants<>+4840(SB)/8, $0x0040000000400000
-DATA constants<>+4848(SB)/8, $0x0040000000400000
-DATA constants<>+4856(SB)/8, $0x0040000000400000
-DATA constants<>+4864(SB)/8, $0x000007ff000007ff
-DATA constants<>+4872(SB)/8, $0x000007ff000007ff
-DATA constants<>+4880(SB)/8, $0x000007ff000007ff
-DATA constants<>+4888(SB)/8, $0x000007ff000007ff
-DATA constants<>+4896(SB)/8, $0x000007ff000007ff
-DATA constants<>+4904(SB)/8, $0x000007ff000007ff
-DATA constants<>+4912(SB)/8, $0x000007ff000007ff
-DATA constants<>+4920(SB)/8, $0x000007ff000007ff
-DATA constants<>+4928(SB)/8, $0x41f0000000000000
-DATA constants<>+4936(SB)/8, $0x41f0000000000000
-DATA constants<>+4944(SB)/8, $0x41f0000000000000
-DATA constants<>+4952(SB)/8, $0x41f0000000000000
-DATA constants<>+4960(SB)/8, $0x41f0000000000000
-DATA constants<>+4968(SB)/8, $0x41f0000000000000
-DATA constants<>+4976(SB)/8, $0x41f0000000000000
-DATA constants<>+4984(SB)/8, $0x41f0000000000000
-DATA constants<>+4992(SB)/8, $0x3df0000000000000
-DATA constants<>+5000(SB)/8, $0x3df0000000000000
-DATA constants<>+5008(SB)/8, $0x3df0000000000000
-DATA constants<>+5016(SB)/8, $0x3df0000000000000
-DATA constants<>+5024(SB)/8, $0x3df0000000000000
-DATA constants<>+5032(SB)/8, $0x3df0000000000000
-DATA constants<>+5040(SB)/8, $0x3df0000000000000
-DATA constants<>+5048(SB)/8, $0x3df0000000000000
-DATA constants<>+5056(SB)/8, $0xc1e0000000000000
-DATA constants<>+5064(SB)/8, $0xc1e0000000000000
-DATA constants<>+5072(SB)/8, $0xc1e0000000000000
-DATA constants<>+5080(SB)/8, $0xc1e0000000000000
-DATA constants<>+5088(SB)/8, $0xc1e0000000000000
-DATA constants<>+5096(SB)/8, $0xc1e0000000000000
-DATA constants<>+5104(SB)/8, $0xc1e0000000000000
-DATA constants<>+5112(SB)/8, $0xc1e0000000000000
-DATA constants<>+5120(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5128(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5136(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5144(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5152(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5160(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5168(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5176(SB)/8, $0x41dfffffffc00000
-DATA constants<>+5184(SB)/8, $0xc1f0000000000000
-DATA constants<>+5192(SB)/8, $0xc1f0000000000000
-DATA constants<>+5200(SB)/8, $0xc1f0000000000000
-DATA constants<>+5208(SB)/8, $0xc1f0000000000000
-DATA constants<>+5216(SB)/8, $0xc1f0000000000000
-DATA constants<>+5224(SB)/8, $0xc1f0000000000000
-DATA constants<>+5232(SB)/8, $0xc1f0000000000000
-DATA constants<>+5240(SB)/8, $0xc1f0000000000000
-DATA constants<>+5248(SB)/8, $0x41efffffffe00000
-DATA constants<>+5256(SB)/8, $0x41efffffffe00000
-DATA constants<>+5264(SB)/8, $0x41efffffffe00000
-DATA constants<>+5272(SB)/8, $0x41efffffffe00000
-DATA constants<>+5280(SB)/8, $0x41efffffffe00000
-DATA constants<>+5288(SB)/8, $0x41efffffffe00000
-DATA constants<>+5296(SB)/8, $0x41efffffffe00000
-DATA constants<>+5304(SB)/8, $0x41efffffffe00000
-DATA constants<>+5312(SB)/8, $0x00007fff00007fff
-DATA constants<>+5320(SB)/8, $0x00007fff00007fff
-DATA constants<>+5328(SB)/8, $0x00007fff00007fff
-DATA constants<>+5336(SB)/8, $0x00007fff00007fff
-DATA constants<>+5344(SB)/8, $0x00007fff00007fff
-DATA constants<>+5352(SB)/8, $0x00007fff00007fff
-DATA constants<>+5360(SB)/8, $0x00007fff00007fff
-DATA constants<>+5368(SB)/8, $0x00007fff00007fff
-DATA constants<>+5376(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5384(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5392(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5400(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5408(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5416(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5424(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5432(SB)/8, $0x0f7fe0000f7fe000
-DATA constants<>+5440(SB)/8, $0x0000800000008000
-DATA constants<>+5448(SB)/8, $0x0000800000008000
-DATA constants<>+5456(SB)/8, $0x0000800000008000
-DATA constants<>+5464(SB)/8, $0x0000800000008000
-DATA constants<>+5472(SB)/8, $0x0000800000008000
-DATA constants<>+5480(SB)/8, $0x0000800000008000
-DATA constants<>+5488(SB)/8, $0x0000800000008000
-DATA constants<>+5496(SB)/8, $0x0000800000008000
-DATA constants<>+5504(SB)/8, $0x7780000077800000
-DATA constants<>+5512(SB)/8, $0x7780000077800000
-DATA constants<>+5520(SB)/8, $0x7780000077800000
-DATA constants<>+5528(SB)/8, $0x7780000077800000
-DATA constants<>+5536(SB)/8, $0x7780000077800000
-DATA constants<>+5544(SB)/8, $0x7780000077800000
-DATA constants<>+5552(SB)/8, $0x7780000077800000
-DATA constants<>+5560(SB)/8, $0x7780000077800000
-DATA constants<>+5568(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5576(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5584(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5592(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5600(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5608(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5616(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5624(SB)/8, $0x1fffffff1fffffff
-DATA constants<>+5632(SB)/8, $0x4780000047800000
-DATA constants<>+5640(SB)/8, $0x4780000047800000
-DATA constants<>+5648(SB)/8, $0x4780000047800000
-DATA constants<>+5656(SB)/8, $0x4780000047800000
-DATA constants<>+5664(SB)/8, $0x4780000047800000
-DATA constants<>+5672(SB)/8, $0x4780000047800000
-DATA constants<>+5680(SB)/8, $0x4780000047800000
-DATA constants<>+5688(SB)/8, $0x4780000047800000
-DATA constants<>+5696(SB)/8, $0xffffffffffffffff
-DATA constants<>+5704(SB)/8, $0xffffffffffffffff
-DATA constants<>+5712(SB)/8, $0xffffffffffffffff
-DATA constants<>+5720(SB)/8, $0xffffffffffffffff
-DATA constants<>+5728(SB)/8, $0xffffffffffffffff
-DATA constants<>+5736(SB)/8, $0xffffffffffffffff
-DATA constants<>+5744(SB)/8, $0xffffffffffffffff
-DATA constants<>+5752(SB)/8, $0xffffffffffffffff
-DATA constants<>+5760(SB)/8, $0x0000019000000190
-DATA constants<>+5768(SB)/8, $0x0000019000000190
-DATA constants<>+5776(SB)/8, $0x0000019000000190
-DATA constants<>+5784(SB)/8, $0x0000019000000190
-DATA constants<>+5792(SB)/8, $0x0000019000000190
-DATA constants<>+5800(SB)/8, $0x0000019000000190
-DATA constants<>+5808(SB)/8, $0x0000019000000190
-DATA constants<>+5816(SB)/8, $0x0000019000000190
-DATA constants<>+5824(SB)/8, $0x4f8000004f800000
-DATA constants<>+5832(SB)/8, $0x4f8000004f800000
-DATA constants<>+5840(SB)/8, $0x4f8000004f800000
-DATA constants<>+5848(SB)/8, $0x4f8000004f800000
-DATA constants<>+5856(SB)/8, $0x4f8000004f800000
-DATA constants<>+5864(SB)/8, $0x4f8000004f800000
-DATA constants<>+5872(SB)/8, $0x4f8000004f800000
-DATA constants<>+5880(SB)/8, $0x4f8000004f800000
-GLOBL constants<>(SB), RODATA|NOPTR, $5888
+DATA constants<>+1024(SB)/8, $0x41f0000000000000
+DATA constants<>+1032(SB)/8, $0x41f0000000000000
+DATA constants<>+1040(SB)/8, $0x41f0000000000000
+DATA constants<>+1048(SB)/8, $0x41f0000000000000
+DATA constants<>+1056(SB)/8, $0x41f0000000000000
+DATA constants<>+1064(SB)/8, $0x41f0000000000000
+DATA constants<>+1072(SB)/8, $0x41f0000000000000
+DATA constants<>+1080(SB)/8, $0x41f0000000000000
+DATA constants<>+1088(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1096(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1104(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1112(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1120(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1128(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1136(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1144(SB)/8, $0x3fefffffffffffe0
+DATA constants<>+1152(SB)/8, $0x3df0000000000000
+DATA constants<>+1160(SB)/8, $0x3df0000000000000
+DATA constants<>+1168(SB)/8, $0x3df0000000000000
+DATA constants<>+1176(SB)/8, $0x3df0000000000000
+DATA constants<>+1184(SB)/8, $0x3df0000000000000
+DATA constants<>+1192(SB)/8, $0x3df0000000000000
+DATA constants<>+1200(SB)/8, $0x3df0000000000000
+DATA constants<>+1208(SB)/8, $0x3df0000000000000
+DATA constants<>+1216(SB)/8, $0x0000003f0000003f
+DATA constants<>+1224(SB)/8, $0x0000003f0000003f
+DATA constants<>+1232(SB)/8, $0x0000003f0000003f
+DATA constants<>+1240(SB)/8, $0x0000003f0000003f
+DATA constants<>+1248(SB)/8, $0x0000003f0000003f
+DATA constants<>+1256(SB)/8, $0x0000003f0000003f
+DATA constants<>+1264(SB)/8, $0x0000003f0000003f
+DATA constants<>+1272(SB)/8, $0x0000003f0000003f
+DATA constants<>+1280(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1288(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1296(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1304(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1312(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1320(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1328(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1336(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1344(SB)/8, $0x1111110011111100
+DATA constants<>+1352(SB)/8, $0x1111110011111100
+DATA constants<>+1360(SB)/8, $0x1111110011111100
+DATA constants<>+1368(SB)/8, $0x1111110011111100
+DATA constants<>+1376(SB)/8, $0x1111110011111100
+DATA constants<>+1384(SB)/8, $0x1111110011111100
+DATA constants<>+1392(SB)/8, $0x1111110011111100
+DATA constants<>+1400(SB)/8, $0x1111110011111100
+DATA constants<>+1408(SB)/8, $0x5f8000005f800000
+DATA constants<>+1416(SB)/8, $0x5f8000005f800000
+DATA constants<>+1424(SB)/8, $0x5f8000005f800000
+DATA constants<>+1432(SB)/8, $0x5f8000005f800000
+DATA constants<>+1440(SB)/8, $0x5f8000005f800000
+DATA constants<>+1448(SB)/8, $0x5f8000005f800000
+DATA constants<>+1456(SB)/8, $0x5f8000005f800000
+DATA constants<>+1464(SB)/8, $0x5f8000005f800000
+DATA constants<>+1472(SB)/8, $0x7f8000007f800000
+DATA constants<>+1480(SB)/8, $0x7f8000007f800000
+DATA constants<>+1488(SB)/8, $0x7f8000007f800000
+DATA constants<>+1496(SB)/8, $0x7f8000007f800000
+DATA constants<>+1504(SB)/8, $0x7f8000007f800000
+DATA constants<>+1512(SB)/8, $0x7f8000007f800000
+DATA constants<>+1520(SB)/8, $0x7f8000007f800000
+DATA constants<>+1528(SB)/8, $0x7f8000007f800000
+DATA constants<>+1536(SB)/8, $0x3f0000003f000000
+DATA constants<>+1544(SB)/8, $0x3f0000003f000000
+DATA constants<>+1552(SB)/8, $0x3f0000003f000000
+DATA constants<>+1560(SB)/8, $0x3f0000003f000000
+DATA constants<>+1568(SB)/8, $0x3f0000003f000000
+DATA constants<>+1576(SB)/8, $0x3f0000003f000000
+DATA constants<>+1584(SB)/8, $0x3f0000003f000000
+DATA constants<>+1592(SB)/8, $0x3f0000003f000000
+DATA constants<>+1600(SB)/8, $0x0000007e0000007e
+DATA constants<>+1608(SB)/8, $0x0000007e0000007e
+DATA constants<>+1616(SB)/8, $0x0000007e0000007e
+DATA constants<>+1624(SB)/8, $0x0000007e0000007e
+DATA constants<>+1632(SB)/8, $0x0000007e0000007e
+DATA constants<>+1640(SB)/8, $0x0000007e0000007e
+DATA constants<>+1648(SB)/8, $0x0000007e0000007e
+DATA constants<>+1656(SB)/8, $0x0000007e0000007e
+DATA constants<>+1664(SB)/8, $0x0000004000000040
+DATA constants<>+1672(SB)/8, $0x0000004000000040
+DATA constants<>+1680(SB)/8, $0x0000004000000040
+DATA constants<>+1688(SB)/8, $0x0000004000000040
+DATA constants<>+1696(SB)/8, $0x0000004000000040
+DATA constants<>+1704(SB)/8, $0x0000004000000040
+DATA constants<>+1712(SB)/8, $0x0000004000000040
+DATA constants<>+1720(SB)/8, $0x0000004000000040
+DATA constants<>+1728(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1736(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1744(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1752(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1760(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1768(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1776(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1784(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+1792(SB)/8, $0x007fffff007fffff
+DATA constants<>+1800(SB)/8, $0x007fffff007fffff
+DATA constants<>+1808(SB)/8, $0x007fffff007fffff
+DATA constants<>+1816(SB)/8, $0x007fffff007fffff
+DATA constants<>+1824(SB)/8, $0x007fffff007fffff
+DATA constants<>+1832(SB)/8, $0x007fffff007fffff
+DATA constants<>+1840(SB)/8, $0x007fffff007fffff
+DATA constants<>+1848(SB)/8, $0x007fffff007fffff
+DATA constants<>+1856(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1864(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1872(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1880(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1888(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1896(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1904(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1912(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+1920(SB)/8, $0x0000001a0000001a
+DATA constants<>+1928(SB)/8, $0x0000001a0000001a
+DATA constants<>+1936(SB)/8, $0x0000001a0000001a
+DATA constants<>+1944(SB)/8, $0x0000001a0000001a
+DATA constants<>+1952(SB)/8, $0x0000001a0000001a
+DATA constants<>+1960(SB)/8, $0x0000001a0000001a
+DATA constants<>+1968(SB)/8, $0x0000001a0000001a
+DATA constants<>+1976(SB)/8, $0x0000001a0000001a
+DATA constants<>+1984(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+1992(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+2000(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+2008(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+2016(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+2024(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+2032(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+2040(SB)/8, $0x7fbfffff7fbfffff
+DATA constants<>+2048(SB)/8, $0xc3480000c3480000
+DATA constants<>+2056(SB)/8, $0xc3480000c3480000
+DATA constants<>+2064(SB)/8, $0xc3480000c3480000
+DATA constants<>+2072(SB)/8, $0xc3480000c3480000
+DATA constants<>+2080(SB)/8, $0xc3480000c3480000
+DATA constants<>+2088(SB)/8, $0xc3480000c3480000
+DATA constants<>+2096(SB)/8, $0xc3480000c3480000
+DATA constants<>+2104(SB)/8, $0xc3480000c3480000
+DATA constants<>+2112(SB)/8, $0x4348000043480000
+DATA constants<>+2120(SB)/8, $0x4348000043480000
+DATA constants<>+2128(SB)/8, $0x4348000043480000
+DATA constants<>+2136(SB)/8, $0x4348000043480000
+DATA constants<>+2144(SB)/8, $0x4348000043480000
+DATA constants<>+2152(SB)/8, $0x4348000043480000
+DATA constants<>+2160(SB)/8, $0x4348000043480000
+DATA constants<>+2168(SB)/8, $0x4348000043480000
+DATA constants<>+2176(SB)/8, $0x0000000200000000
+DATA constants<>+2184(SB)/8, $0x0000000600000004
+DATA constants<>+2192(SB)/8, $0x0000000a00000008
+DATA constants<>+2200(SB)/8, $0x0000000e0000000c
+DATA constants<>+2208(SB)/8, $0x0000001200000010
+DATA constants<>+2216(SB)/8, $0x0000001600000014
+DATA constants<>+2224(SB)/8, $0x0000001a00000018
+DATA constants<>+2232(SB)/8, $0x0000001e0000001c
+DATA constants<>+2240(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2248(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2256(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2264(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2272(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2280(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2288(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2296(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2304(SB)/8, $0x4f0000004f000000
+DATA constants<>+2312(SB)/8, $0x4f0000004f000000
+DATA constants<>+2320(SB)/8, $0x4f0000004f000000
+DATA constants<>+2328(SB)/8, $0x4f0000004f000000
+DATA constants<>+2336(SB)/8, $0x4f0000004f000000
+DATA constants<>+2344(SB)/8, $0x4f0000004f000000
+DATA constants<>+2352(SB)/8, $0x4f0000004f000000
+DATA constants<>+2360(SB)/8, $0x4f0000004f000000
+DATA constants<>+2368(SB)/8, $0x000003ff000003ff
+DATA constants<>+2376(SB)/8, $0x000003ff000003ff
+DATA constants<>+2384(SB)/8, $0x000003ff000003ff
+DATA constants<>+2392(SB)/8, $0x000003ff000003ff
+DATA constants<>+2400(SB)/8, $0x000003ff000003ff
+DATA constants<>+2408(SB)/8, $0x000003ff000003ff
+DATA constants<>+2416(SB)/8, $0x000003ff000003ff
+DATA constants<>+2424(SB)/8, $0x000003ff000003ff
+DATA constants<>+2432(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2440(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2448(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2456(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2464(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2472(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2480(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2488(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2496(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2504(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2512(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2520(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2528(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2536(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2544(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2552(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2560(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2568(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2576(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2584(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2592(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2600(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2608(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2616(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2624(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2632(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2640(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2648(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2656(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2664(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2672(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2680(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2688(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2696(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2704(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2712(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2720(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2728(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2736(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2744(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2752(SB)/8, $0x3f81111111111111
+DATA constants<>+2760(SB)/8, $0x3f81111111111111
+DATA constants<>+2768(SB)/8, $0x3f81111111111111
+DATA constants<>+2776(SB)/8, $0x3f81111111111111
+DATA constants<>+2784(SB)/8, $0x3f81111111111111
+DATA constants<>+2792(SB)/8, $0x3f81111111111111
+DATA constants<>+2800(SB)/8, $0x3f81111111111111
+DATA constants<>+2808(SB)/8, $0x3f81111111111111
+DATA constants<>+2816(SB)/8, $0x3fa5555555555555
+DATA constants<>+2824(SB)/8, $0x3fa5555555555555
+DATA constants<>+2832(SB)/8, $0x3fa5555555555555
+DATA constants<>+2840(SB)/8, $0x3fa5555555555555
+DATA constants<>+2848(SB)/8, $0x3fa5555555555555
+DATA constants<>+2856(SB)/8, $0x3fa5555555555555
+DATA constants<>+2864(SB)/8, $0x3fa5555555555555
+DATA constants<>+2872(SB)/8, $0x3fa5555555555555
+DATA constants<>+2880(SB)/8, $0x3fc5555555555555
+DATA constants<>+2888(SB)/8, $0x3fc5555555555555
+DATA constants<>+2896(SB)/8, $0x3fc5555555555555
+DATA constants<>+2904(SB)/8, $0x3fc5555555555555
+DATA constants<>+2912(SB)/8, $0x3fc5555555555555
+DATA constants<>+2920(SB)/8, $0x3fc5555555555555
+DATA constants<>+2928(SB)/8, $0x3fc5555555555555
+DATA constants<>+2936(SB)/8, $0x3fc5555555555555
+DATA constants<>+2944(SB)/8, $0x3fe0000000000000
+DATA constants<>+2952(SB)/8, $0x3fe0000000000000
+DATA constants<>+2960(SB)/8, $0x3fe0000000000000
+DATA constants<>+2968(SB)/8, $0x3fe0000000000000
+DATA constants<>+2976(SB)/8, $0x3fe0000000000000
+DATA constants<>+2984(SB)/8, $0x3fe0000000000000
+DATA constants<>+2992(SB)/8, $0x3fe0000000000000
+DATA constants<>+3000(SB)/8, $0x3fe0000000000000
+DATA constants<>+3008(SB)/8, $0x3ff0000000000000
+DATA constants<>+3016(SB)/8, $0x3ff0000000000000
+DATA constants<>+3024(SB)/8, $0x3ff0000000000000
+DATA constants<>+3032(SB)/8, $0x3ff0000000000000
+DATA constants<>+3040(SB)/8, $0x3ff0000000000000
+DATA constants<>+3048(SB)/8, $0x3ff0000000000000
+DATA constants<>+3056(SB)/8, $0x3ff0000000000000
+DATA constants<>+3064(SB)/8, $0x3ff0000000000000
+DATA constants<>+3072(SB)/8, $0x3f3600003f360000
+DATA constants<>+3080(SB)/8, $0x3f3600003f360000
+DATA constants<>+3088(SB)/8, $0x3f3600003f360000
+DATA constants<>+3096(SB)/8, $0x3f3600003f360000
+DATA constants<>+3104(SB)/8, $0x3f3600003f360000
+DATA constants<>+3112(SB)/8, $0x3f3600003f360000
+DATA constants<>+3120(SB)/8, $0x3f3600003f360000
+DATA constants<>+3128(SB)/8, $0x3f3600003f360000
+DATA constants<>+3136(SB)/8, $0x3fb1111111111111
+DATA constants<>+3144(SB)/8, $0x3fb1111111111111
+DATA constants<>+3152(SB)/8, $0x3fb1111111111111
+DATA constants<>+3160(SB)/8, $0x3fb1111111111111
+DATA constants<>+3168(SB)/8, $0x3fb1111111111111
+DATA constants<>+3176(SB)/8, $0x3fb1111111111111
+DATA constants<>+3184(SB)/8, $0x3fb1111111111111
+DATA constants<>+3192(SB)/8, $0x3fb1111111111111
+DATA constants<>+3200(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3208(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3216(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3224(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3232(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3240(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3248(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3256(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+3264(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3272(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3280(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3288(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3296(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3304(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3312(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3320(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+3328(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3336(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3344(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3352(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3360(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3368(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3376(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3384(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+3392(SB)/8, $0x3fc2492492492492
+DATA constants<>+3400(SB)/8, $0x3fc2492492492492
+DATA constants<>+3408(SB)/8, $0x3fc2492492492492
+DATA constants<>+3416(SB)/8, $0x3fc2492492492492
+DATA constants<>+3424(SB)/8, $0x3fc2492492492492
+DATA constants<>+3432(SB)/8, $0x3fc2492492492492
+DATA constants<>+3440(SB)/8, $0x3fc2492492492492
+DATA constants<>+3448(SB)/8, $0x3fc2492492492492
+DATA constants<>+3456(SB)/8, $0x3fc999999999999a
+DATA constants<>+3464(SB)/8, $0x3fc999999999999a
+DATA constants<>+3472(SB)/8, $0x3fc999999999999a
+DATA constants<>+3480(SB)/8, $0x3fc999999999999a
+DATA constants<>+3488(SB)/8, $0x3fc999999999999a
+DATA constants<>+3496(SB)/8, $0x3fc999999999999a
+DATA constants<>+3504(SB)/8, $0x3fc999999999999a
+DATA constants<>+3512(SB)/8, $0x3fc999999999999a
+DATA constants<>+3520(SB)/8, $0x3fd5555555555555
+DATA constants<>+3528(SB)/8, $0x3fd5555555555555
+DATA constants<>+3536(SB)/8, $0x3fd5555555555555
+DATA constants<>+3544(SB)/8, $0x3fd5555555555555
+DATA constants<>+3552(SB)/8, $0x3fd5555555555555
+DATA constants<>+3560(SB)/8, $0x3fd5555555555555
+DATA constants<>+3568(SB)/8, $0x3fd5555555555555
+DATA constants<>+3576(SB)/8, $0x3fd5555555555555
+DATA constants<>+3584(SB)/8, $0x40071547652b82fe
+DATA constants<>+3592(SB)/8, $0x40071547652b82fe
+DATA constants<>+3600(SB)/8, $0x40071547652b82fe
+DATA constants<>+3608(SB)/8, $0x40071547652b82fe
+DATA constants<>+3616(SB)/8, $0x40071547652b82fe
+DATA constants<>+3624(SB)/8, $0x40071547652b82fe
+DATA constants<>+3632(SB)/8, $0x40071547652b82fe
+DATA constants<>+3640(SB)/8, $0x40071547652b82fe
+DATA constants<>+3648(SB)/8, $0xff800000ff800000
+DATA constants<>+3656(SB)/8, $0xff800000ff800000
+DATA constants<>+3664(SB)/8, $0xff800000ff800000
+DATA constants<>+3672(SB)/8, $0xff800000ff800000
+DATA constants<>+3680(SB)/8, $0xff800000ff800000
+DATA constants<>+3688(SB)/8, $0xff800000ff800000
+DATA constants<>+3696(SB)/8, $0xff800000ff800000
+DATA constants<>+3704(SB)/8, $0xff800000ff800000
+DATA constants<>+3712(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3720(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3728(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3736(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3744(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3752(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3760(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3768(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3776(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3784(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3792(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3800(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3808(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3816(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3824(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3832(SB)/8, $0xbff921fb54442d18
+DATA constants<>+3840(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3848(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3856(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3864(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3872(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3880(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3888(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3896(SB)/8, $0xbc91a62633145c07
+DATA constants<>+3904(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3912(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3920(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3928(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3936(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3944(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3952(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3960(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3968(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+3976(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+3984(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+3992(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4000(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4008(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4016(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4024(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4032(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4040(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4048(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4056(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4064(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4072(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4080(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4088(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4096(SB)/8, $0xbfc5555555555555
+DATA constants<>+4104(SB)/8, $0xbfc5555555555555
+DATA constants<>+4112(SB)/8, $0xbfc5555555555555
+DATA constants<>+4120(SB)/8, $0xbfc5555555555555
+DATA constants<>+4128(SB)/8, $0xbfc5555555555555
+DATA constants<>+4136(SB)/8, $0xbfc5555555555555
+DATA constants<>+4144(SB)/8, $0xbfc5555555555555
+DATA constants<>+4152(SB)/8, $0xbfc5555555555555
+DATA constants<>+4160(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4168(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4176(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4184(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4192(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4200(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4208(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4216(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+4224(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4232(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4240(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4248(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4256(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4264(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4272(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4280(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4288(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4296(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4304(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4312(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4320(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4328(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4336(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4344(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4352(SB)/8, $0xbfe0000000000000
+DATA constants<>+4360(SB)/8, $0xbfe0000000000000
+DATA constants<>+4368(SB)/8, $0xbfe0000000000000
+DATA constants<>+4376(SB)/8, $0xbfe0000000000000
+DATA constants<>+4384(SB)/8, $0xbfe0000000000000
+DATA constants<>+4392(SB)/8, $0xbfe0000000000000
+DATA constants<>+4400(SB)/8, $0xbfe0000000000000
+DATA constants<>+4408(SB)/8, $0xbfe0000000000000
+DATA constants<>+4416(SB)/8, $0x7ff8000000000000
+DATA constants<>+4424(SB)/8, $0x7ff8000000000000
+DATA constants<>+4432(SB)/8, $0x7ff8000000000000
+DATA constants<>+4440(SB)/8, $0x7ff8000000000000
+DATA constants<>+4448(SB)/8, $0x7ff8000000000000
+DATA constants<>+4456(SB)/8, $0x7ff8000000000000
+DATA constants<>+4464(SB)/8, $0x7ff8000000000000
+DATA constants<>+4472(SB)/8, $0x7ff8000000000000
+DATA constants<>+4480(SB)/8, $0x43f0000000000000
+DATA constants<>+4488(SB)/8, $0x43f0000000000000
+DATA constants<>+4496(SB)/8, $0x43f0000000000000
+DATA constants<>+4504(SB)/8, $0x43f0000000000000
+DATA constants<>+4512(SB)/8, $0x43f0000000000000
+DATA constants<>+4520(SB)/8, $0x43f0000000000000
+DATA constants<>+4528(SB)/8, $0x43f0000000000000
+DATA constants<>+4536(SB)/8, $0x43f0000000000000
+DATA constants<>+4544(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4552(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4560(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4568(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4576(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4584(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4592(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4600(SB)/8, $0x7ff000007ff00000
+DATA constants<>+4608(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4616(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4624(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4632(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4640(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4648(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4656(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4664(SB)/8, $0x3fe000003fe00000
+DATA constants<>+4672(SB)/8, $0x000003fe000003fe
+DATA constants<>+4680(SB)/8, $0x000003fe000003fe
+DATA constants<>+4688(SB)/8, $0x000003fe000003fe
+DATA constants<>+4696(SB)/8, $0x000003fe000003fe
+DATA constants<>+4704(SB)/8, $0x000003fe000003fe
+DATA constants<>+4712(SB)/8, $0x000003fe000003fe
+DATA constants<>+4720(SB)/8, $0x000003fe000003fe
+DATA constants<>+4728(SB)/8, $0x000003fe000003fe
+DATA constants<>+4736(SB)/8, $0x000fffff000fffff
+DATA constants<>+4744(SB)/8, $0x000fffff000fffff
+DATA constants<>+4752(SB)/8, $0x000fffff000fffff
+DATA constants<>+4760(SB)/8, $0x000fffff000fffff
+DATA constants<>+4768(SB)/8, $0x000fffff000fffff
+DATA constants<>+4776(SB)/8, $0x000fffff000fffff
+DATA constants<>+4784(SB)/8, $0x000fffff000fffff
+DATA constants<>+4792(SB)/8, $0x000fffff000fffff
+DATA constants<>+4800(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4808(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4816(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4824(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4832(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4840(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4848(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4856(SB)/8, $0x7fefffff7fefffff
+DATA constants<>+4864(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4872(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4880(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4888(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4896(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4904(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4912(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4920(SB)/8, $0x7ff7ffff7ff7ffff
+DATA constants<>+4928(SB)/8, $0x0020000000200000
+DATA constants<>+4936(SB)/8, $0x0020000000200000
+DATA constants<>+4944(SB)/8, $0x0020000000200000
+DATA constants<>+4952(SB)/8, $0x0020000000200000
+DATA constants<>+4960(SB)/8, $0x0020000000200000
+DATA constants<>+4968(SB)/8, $0x0020000000200000
+DATA constants<>+4976(SB)/8, $0x0020000000200000
+DATA constants<>+4984(SB)/8, $0x0020000000200000
+DATA constants<>+4992(SB)/8, $0x0040000000400000
+DATA constants<>+5000(SB)/8, $0x0040000000400000
+DATA constants<>+5008(SB)/8, $0x0040000000400000
+DATA constants<>+5016(SB)/8, $0x0040000000400000
+DATA constants<>+5024(SB)/8, $0x0040000000400000
+DATA constants<>+5032(SB)/8, $0x0040000000400000
+DATA constants<>+5040(SB)/8, $0x0040000000400000
+DATA constants<>+5048(SB)/8, $0x0040000000400000
+DATA constants<>+5056(SB)/8, $0x000007ff000007ff
+DATA constants<>+5064(SB)/8, $0x000007ff000007ff
+DATA constants<>+5072(SB)/8, $0x000007ff000007ff
+DATA constants<>+5080(SB)/8, $0x000007ff000007ff
+DATA constants<>+5088(SB)/8, $0x000007ff000007ff
+DATA constants<>+5096(SB)/8, $0x000007ff000007ff
+DATA constants<>+5104(SB)/8, $0x000007ff000007ff
+DATA constants<>+5112(SB)/8, $0x000007ff000007ff
+DATA constants<>+5120(SB)/8, $0xc1e0000000000000
+DATA constants<>+5128(SB)/8, $0xc1e0000000000000
+DATA constants<>+5136(SB)/8, $0xc1e0000000000000
+DATA constants<>+5144(SB)/8, $0xc1e0000000000000
+DATA constants<>+5152(SB)/8, $0xc1e0000000000000
+DATA constants<>+5160(SB)/8, $0xc1e0000000000000
+DATA constants<>+5168(SB)/8, $0xc1e0000000000000
+DATA constants<>+5176(SB)/8, $0xc1e0000000000000
+DATA constants<>+5184(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5192(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5200(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5208(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5216(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5224(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5232(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5240(SB)/8, $0x41dfffffffc00000
+DATA constants<>+5248(SB)/8, $0xc1f0000000000000
+DATA constants<>+5256(SB)/8, $0xc1f0000000000000
+DATA constants<>+5264(SB)/8, $0xc1f0000000000000
+DATA constants<>+5272(SB)/8, $0xc1f0000000000000
+DATA constants<>+5280(SB)/8, $0xc1f0000000000000
+DATA constants<>+5288(SB)/8, $0xc1f0000000000000
+DATA constants<>+5296(SB)/8, $0xc1f0000000000000
+DATA constants<>+5304(SB)/8, $0xc1f0000000000000
+DATA constants<>+5312(SB)/8, $0x41efffffffe00000
+DATA constants<>+5320(SB)/8, $0x41efffffffe00000
+DATA constants<>+5328(SB)/8, $0x41efffffffe00000
+DATA constants<>+5336(SB)/8, $0x41efffffffe00000
+DATA constants<>+5344(SB)/8, $0x41efffffffe00000
+DATA constants<>+5352(SB)/8, $0x41efffffffe00000
+DATA constants<>+5360(SB)/8, $0x41efffffffe00000
+DATA constants<>+5368(SB)/8, $0x41efffffffe00000
+DATA constants<>+5376(SB)/8, $0x00007fff00007fff
+DATA constants<>+5384(SB)/8, $0x00007fff00007fff
+DATA constants<>+5392(SB)/8, $0x00007fff00007fff
+DATA constants<>+5400(SB)/8, $0x00007fff00007fff
+DATA constants<>+5408(SB)/8, $0x00007fff00007fff
+DATA constants<>+5416(SB)/8, $0x00007fff00007fff
+DATA constants<>+5424(SB)/8, $0x00007fff00007fff
+DATA constants<>+5432(SB)/8, $0x00007fff00007fff
+DATA constants<>+5440(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5448(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5456(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5464(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5472(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5480(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5488(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5496(SB)/8, $0x0f7fe0000f7fe000
+DATA constants<>+5504(SB)/8, $0x0000800000008000
+DATA constants<>+5512(SB)/8, $0x0000800000008000
+DATA constants<>+5520(SB)/8, $0x0000800000008000
+DATA constants<>+5528(SB)/8, $0x0000800000008000
+DATA constants<>+5536(SB)/8, $0x0000800000008000
+DATA constants<>+5544(SB)/8, $0x0000800000008000
+DATA constants<>+5552(SB)/8, $0x0000800000008000
+DATA constants<>+5560(SB)/8, $0x0000800000008000
+DATA constants<>+5568(SB)/8, $0x7780000077800000
+DATA constants<>+5576(SB)/8, $0x7780000077800000
+DATA constants<>+5584(SB)/8, $0x7780000077800000
+DATA constants<>+5592(SB)/8, $0x7780000077800000
+DATA constants<>+5600(SB)/8, $0x7780000077800000
+DATA constants<>+5608(SB)/8, $0x7780000077800000
+DATA constants<>+5616(SB)/8, $0x7780000077800000
+DATA constants<>+5624(SB)/8, $0x7780000077800000
+DATA constants<>+5632(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5640(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5648(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5656(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5664(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5672(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5680(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5688(SB)/8, $0x1fffffff1fffffff
+DATA constants<>+5696(SB)/8, $0x4780000047800000
+DATA constants<>+5704(SB)/8, $0x4780000047800000
+DATA constants<>+5712(SB)/8, $0x4780000047800000
+DATA constants<>+5720(SB)/8, $0x4780000047800000
+DATA constants<>+5728(SB)/8, $0x4780000047800000
+DATA constants<>+5736(SB)/8, $0x4780000047800000
+DATA constants<>+5744(SB)/8, $0x4780000047800000
+DATA constants<>+5752(SB)/8, $0x4780000047800000
+DATA constants<>+5760(SB)/8, $0xffffffffffffffff
+DATA constants<>+5768(SB)/8, $0xffffffffffffffff
+DATA constants<>+5776(SB)/8, $0xffffffffffffffff
+DATA constants<>+5784(SB)/8, $0xffffffffffffffff
+DATA constants<>+5792(SB)/8, $0xffffffffffffffff
+DATA constants<>+5800(SB)/8, $0xffffffffffffffff
+DATA constants<>+5808(SB)/8, $0xffffffffffffffff
+DATA constants<>+5816(SB)/8, $0xffffffffffffffff
+DATA constants<>+5824(SB)/8, $0x0000019000000190
+DATA constants<>+5832(SB)/8, $0x0000019000000190
+DATA constants<>+5840(SB)/8, $0x0000019000000190
+DATA constants<>+5848(SB)/8, $0x0000019000000190
+DATA constants<>+5856(SB)/8, $0x0000019000000190
+DATA constants<>+5864(SB)/8, $0x0000019000000190
+DATA constants<>+5872(SB)/8, $0x0000019000000190
+DATA constants<>+5880(SB)/8, $0x0000019000000190
+DATA constants<>+5888(SB)/8, $0x4f8000004f800000
+DATA constants<>+5896(SB)/8, $0x4f8000004f800000
+DATA constants<>+5904(SB)/8, $0x4f8000004f800000
+DATA constants<>+5912(SB)/8, $0x4f8000004f800000
+DATA constants<>+5920(SB)/8, $0x4f8000004f800000
+DATA constants<>+5928(SB)/8, $0x4f8000004f800000
+DATA constants<>+5936(SB)/8, $0x4f8000004f800000
+DATA constants<>+5944(SB)/8, $0x4f8000004f800000
+GLOBL constants<>(SB), RODATA|NOPTR, $5952

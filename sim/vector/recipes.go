@@ -225,6 +225,13 @@ func longRecipes() map[lane.Op]pairRecipe {
 			ifNegative := func(x, y Pair) Pair { return g.pair(lane.And64, g.signs(x), y) }
 			return g.pair(lane.Sub64, g.pair(lane.Sub64, g.pair(lane.MulHiU64, a, b), ifNegative(a, b)), ifNegative(b, a))
 		},
+		lane.DivU64: func(g *Graph, a, b, _ Pair) Pair { return g.divideLong(a, b) },
+		lane.DivS64: func(g *Graph, a, b, _ Pair) Pair {
+			quotient := g.divideLong(g.negateIf(a, g.signs(a)), g.negateIf(b, g.signs(b)))
+			return g.orAllIfZero(g.negateIf(quotient, g.pair(lane.Xor64, g.signs(a), g.signs(b))), b)
+		},
+		lane.RemU64:   longRemainder(lane.DivU64),
+		lane.RemS64:   longRemainder(lane.DivS64),
 		lane.And64:    byHalves(lane.And),
 		lane.Or64:     byHalves(lane.Or),
 		lane.Xor64:    byHalves(lane.Xor),
@@ -257,6 +264,37 @@ func longRecipes() map[lane.Op]pairRecipe {
 func (g *Graph) signs(a Pair) Pair {
 	sign := g.with(lane.Sar, a[1], 31)
 	return Pair{sign, sign}
+}
+
+func (g *Graph) negateIf(a, all Pair) Pair {
+	return g.pair(lane.Sub64, g.pair(lane.Xor64, a, all), all)
+}
+
+func (g *Graph) orAllIfZero(a, test Pair) Pair {
+	isZero := g.pair(lane.Eq64, test, g.const64(0))[0]
+	return g.pair(lane.Or64, a, Pair{isZero, isZero})
+}
+
+// divideLong finds the quotient's high word and then its low one, with a reciprocal that is a
+// little too small. Each estimate is then at most one short, which leaves one last correction.
+func (g *Graph) divideLong(a, b Pair) Pair {
+	reciprocal := g.pair(lane.DivF64, g.double(1-0x1p-48), g.pair(lane.U64ToF64, b))
+	estimate := func(rest, scale Pair) Pair { // below 2^33, so it is read off the fraction of 2^52
+		whole := g.pair(lane.FloorF64, g.pair(lane.MulF64, g.pair(lane.U64ToF64, rest), scale))
+		bits := g.joined(host(x86.VADDPD), g.rawPair(whole), g.double(1<<52))
+		return Pair{bits[0], g.with(lane.And, bits[1], 1)}
+	}
+	high := Pair{g.Const(0), estimate(a, g.pair(lane.MulF64, reciprocal, g.double(0x1p-32)))[0]}
+	rest := g.pair(lane.Sub64, a, g.pair(lane.Mul64, high, b))
+	low := estimate(rest, reciprocal)
+	short := g.pair(lane.LeU64, b, g.pair(lane.Sub64, rest, g.pair(lane.Mul64, low, b)))[0]
+	return g.orAllIfZero(g.pair(lane.Sub64, g.pair(lane.Add64, high, low), Pair{short, short}), b)
+}
+
+func longRemainder(quotient lane.Op) pairRecipe {
+	return func(g *Graph, a, b, _ Pair) Pair {
+		return g.pair(lane.Sub64, a, g.pair(lane.Mul64, g.pair(quotient, a, b), b))
+	}
 }
 
 func byHalves(op lane.Op) pairRecipe {

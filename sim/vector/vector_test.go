@@ -88,3 +88,26 @@ func TestDoubleToHalfRoundsOnce(t *testing.T) {
 		}
 	}
 }
+
+// A quotient is estimated in doubles, so it is hardest just below and at a multiple of the divisor.
+func TestLongDivisionNearMultiples(t *testing.T) {
+	source := samples.New()
+	for range 2000 {
+		var inputs [8]lane.Row
+		for l := range inputs[0] {
+			b := source.Uint64()>>source.IntN(64) | 1<<source.IntN(2)
+			a := source.Uint64()/b>>source.IntN(2)&^(1<<source.IntN(40)-1)*b + uint64(source.IntN(3)-1)
+			inputs[2][l], inputs[3][l], inputs[4][l], inputs[5][l] = uint32(a), uint32(a>>32), uint32(b), uint32(b>>32)
+		}
+		for _, op := range []lane.Op{lane.DivU64, lane.RemS64} {
+			want := inputs
+			op.Kernel()(bind(&want))
+			for _, path := range Paths() {
+				got := inputs
+				if path.Kernel(op)(bind(&got)); got != want {
+					t.Fatalf("%s %s: got %x, want %x", path, op, got, want)
+				}
+			}
+		}
+	}
+}

@@ -30,8 +30,13 @@ var rowRegisters = [4][2]int{{2, 3}, {6, 7}, {8, 9}, {10, 11}}
 // constantBase stands for the table of constants in an address.
 const constantBase = 15
 
+const stackPointer = 4
+
 // output hands a graph's instructions to avo.
-type output struct{ constants []vector.Pattern }
+type output struct {
+	constants []vector.Pattern
+	spills    []operand.Mem // of the current kernel
+}
 
 func (o *output) Constant(p vector.Pattern) x86.Operand {
 	if !slices.Contains(o.constants, p) {
@@ -40,7 +45,12 @@ func (o *output) Constant(p vector.Pattern) x86.Operand {
 	return x86.Register(x86.R64, constantBase).At(64 * slices.Index(o.constants, p))
 }
 
-func (*output) SpillSlot(int) x86.Operand { panic("one operation should fit in the registers") }
+func (o *output) SpillSlot(n int) x86.Operand {
+	if n == len(o.spills) {
+		o.spills = append(o.spills, build.AllocLocal(64))
+	}
+	return x86.Register(x86.R64, stackPointer).At(o.spills[n].Disp)
+}
 
 func (*output) Emit(inst x86.Inst) {
 	name, hasImm := inst.Name()
@@ -64,6 +74,8 @@ func convert(o x86.Operand) operand.Op {
 		return reg.Vector.Lookup(reg.Index(o.Reg), []reg.Spec{reg.S128, reg.S256, reg.S512}[o.Kind-x86.XMM])
 	case o.Reg == constantBase:
 		return operand.NewDataAddr(operand.NewStaticSymbol("constants"), int(o.Disp))
+	case o.Reg == stackPointer:
+		return operand.NewStackAddr(int(o.Disp))
 	}
 	return operand.Mem{Base: general[o.Reg], Index: general[o.Index], Scale: o.Scale}
 }
@@ -90,6 +102,7 @@ func (o *output) kernel(name string, path vector.Path, op lane.Op) bool {
 	}
 
 	var rows lane.Rows
+	o.spills = nil
 	build.TEXT(name, build.NOSPLIT, "func(r *struct{})")
 	build.Load(build.Param("r"), reg.RAX)
 	for i, words := range op.Shape() {
