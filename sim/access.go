@@ -3,11 +3,11 @@ package sim
 import (
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/volsim/volsim/sim/lane"
 	"github.com/volsim/volsim/sim/micro"
 	"github.com/volsim/volsim/sim/native"
 )
@@ -107,14 +107,7 @@ func (w *Wave) locate(a *Access) bool {
 		alignment = uint64(op.Size&-op.Size - 1)
 	}
 	// Usually all lanes are in one object, and then the highest address speaks for all.
-	everyBit, anyBits, highest := ^uint64(0), uint64(0), uint64(0)
-	for first, end := range eachStretch(a.Lanes) {
-		addresses := a.Address[first:end]
-		addUp(addresses, low[first:], high[first:], index[first:], op, aperture)
-		for _, address := range addresses {
-			everyBit, anyBits, highest = everyBit&address, anyBits|address, max(highest, address)
-		}
-	}
+	everyBit, anyBits, highest := addUp(a, low, high, index, aperture)
 	private := highest>>32 == micro.PrivateAperture
 	a.wholeWords = op.Size >= 4 && anyBits%4 == 0
 	if a.object = nil; everyBit>>32 == anyBits>>32 && anyBits&alignment == 0 && w.holds(op, highest) {
@@ -137,19 +130,17 @@ func (w *Wave) locate(a *Access) bool {
 	return true
 }
 
-// addUp forms flat addresses. Within an aperture the sum wraps at 32 bits.
-func addUp(addresses []uint64, low, high, index []uint32, op *micro.Op, aperture uint64) {
-	low, high, index = low[:len(addresses)], high[:len(addresses)], index[:len(addresses)]
-	if offset := uint32(op.Offset); aperture != 0 {
-		for i := range addresses {
-			addresses[i] = uint64(low[i]+index[i]+offset) | aperture
-		}
-		return
+// addUp forms the lanes' flat addresses, and sums them up. Within an aperture an address wraps at 32 bits.
+func addUp(a *Access, low, high, index *lane.Row, aperture uint64) (everyBit, anyBits, highest uint64) {
+	offset, kept := uint64(a.Op.Offset), ^uint64(0)
+	if everyBit = kept; aperture != 0 {
+		kept >>= 32
 	}
-	offset := uint64(op.Offset)
-	for i := range addresses {
-		addresses[i] = uint64(low[i]) | uint64(high[i])<<32 + uint64(index[i]) + offset
+	for i := range eachLane(a.Lanes) {
+		address := (uint64(low[i])|uint64(high[i])<<32+uint64(index[i])+offset)&kept | aperture
+		a.Address[i], everyBit, anyBits, highest = address, everyBit&address, anyBits|address, max(highest, address)
 	}
+	return everyBit, anyBits, highest
 }
 
 // holds reports whether an access may be made at an address, growing the stack if that helps.
@@ -174,8 +165,8 @@ func (w *Wave) holds(op *micro.Op, address uint64) bool {
 func (w *Wave) holdsAll(a *Access) (good, somePrivate bool) {
 	regions, stack, stores := w.state.Regions, 4*len(w.state.Private)/w.lanes, oneIf(a.Op.Code != micro.Load)
 	var bad, private int
-	for rest := a.Lanes; rest != 0; rest &= rest - 1 {
-		address := a.Address[bits.TrailingZeros64(rest)&63]
+	for i := range eachLane(a.Lanes) {
+		address := a.Address[i]
 		if a.Op.Space != micro.Flat || address>>32 >= uint64(len(regions)) {
 			return false, false
 		}
@@ -227,27 +218,18 @@ func (w *Wave) fault(op *micro.Op, laneID int, address uint64, inside bool) {
 }
 
 func (w *Wave) load(a *Access) {
-	size := uint32(a.Op.Size)
-	if a.object != nil && size == 16 {
-		for first, end := range eachStretch(a.Lanes) {
-			moveQuads(a, first, end)
-		}
+	size := int(a.Op.Size)
+	if a.object != nil {
+		gather(a, size)
 		return
 	}
-	for at := uint32(0); at < size; at += 4 {
+	for at := 0; at < size; at += 4 {
 		data := &a.Data[at/4]
-		if bytes := a.object; bytes != nil && size >= 4 {
-			for first, end := range eachStretch(a.Lanes) {
-				gather(data[first:end], a.Address[first:end], bytes[at:])
-			}
-			continue
-		}
-		for rest := a.Lanes; rest != 0; rest &= rest - 1 {
-			i := bits.TrailingZeros64(rest) & 63
+		for i := range eachLane(a.Lanes) {
 			if address := a.Address[i] + uint64(at); a.wholeWords {
 				data[i] = *w.hostWord(address, i)
 			} else {
-				data[i] = w.loadWord(address, int(min(size, 4)), i)
+				data[i] = w.loadWord(address, min(size, 4), i)
 			}
 		}
 	}
@@ -255,67 +237,90 @@ func (w *Wave) load(a *Access) {
 
 func (w *Wave) store(a *Access) {
 	size := int(a.Op.Size)
-	if bytes := a.object; bytes != nil && size >= 4 && w.probe == nil {
-		for first, end := range eachStretch(a.Lanes) {
-			if size == 16 {
-				moveQuads(a, first, end)
-				continue
-			}
-			for i := first; i < end; i++ {
-				for at := range uint32(size / 4) {
-					*wordAt(bytes, uint32(a.Address[i&63])+4*at) = a.Data[at&15][i&63]
-				}
-			}
+	if size < 4 {
+		for i := range eachLane(a.Lanes) {
+			a.Data[0][i] &= 1<<(8*size) - 1
 		}
-		return
-	} else if a.wholeWords && w.probe == nil {
-		for rest := a.Lanes; rest != 0; rest &= rest - 1 {
-			for i, at := bits.TrailingZeros64(rest)&63, 0; at < size; at += 4 {
-				*w.hostWord(a.Address[i]+uint64(at), i) = a.Data[at/4&15][i]
-			}
-		}
+	}
+	if a.object != nil && w.probe == nil {
+		scatter(a, size)
 		return
 	}
 	for i := range eachLane(a.Lanes) {
-		if size < 4 {
-			a.Data[0][i] &= 1<<(8*size) - 1
-		}
 		for at := 0; at < size; at += 4 {
-			address, value := a.Address[i]+uint64(at), a.Data[at/4][i]
+			address, value := a.Address[i]+uint64(at), a.Data[at/4&15][i]
 			if w.probe != nil && address>>32 != micro.PrivateAperture && w.loadWord(address, min(size, 4), i) != value {
 				w.probe.changed.add(address, min(size, 4))
 			}
-			w.storeWord(address, min(size, 4), i, value)
+			if a.wholeWords {
+				*w.hostWord(address, i) = value
+			} else {
+				w.storeWord(address, min(size, 4), i, value)
+			}
 		}
 	}
 }
 
-// gather is apart from its caller so that its loop has the host's registers to itself.
-//
-//go:noinline
-func gather(words []uint32, addresses []uint64, object []byte) {
-	for i, address := range addresses[:len(words)] {
-		words[i] = *wordAt(object, uint32(address))
-	}
-}
-
-// moveQuads loads or stores four words for each of some lanes, in one pass over memory.
-func moveQuads(a *Access, first, end int) {
-	object, loads := a.object, a.Op.Code == micro.Load
-	for i := first; i < end; i++ {
-		i &= 63
-		quad := (*[4]uint32)(unsafe.Pointer(wordAt(object, uint32(a.Address[i]))))
-		if loads {
-			a.Data[0][i], a.Data[1][i], a.Data[2][i], a.Data[3][i] = quad[0], quad[1], quad[2], quad[3]
-		} else {
-			quad[0], quad[1], quad[2], quad[3] = a.Data[0][i], a.Data[1][i], a.Data[2][i], a.Data[3][i]
+// gather loads from the one object that all lanes are in. Each size has a tight loop of its own.
+func gather(a *Access, size int) {
+	object, data := a.object, &a.Data
+	switch size {
+	case 1:
+		for i := range eachLane(a.Lanes) {
+			data[0][i] = uint32(*valueAt[uint8](object, a.Address[i]))
+		}
+	case 2:
+		for i := range eachLane(a.Lanes) {
+			data[0][i] = uint32(*valueAt[uint16](object, a.Address[i]))
+		}
+	case 16:
+		for i := range eachLane(a.Lanes) {
+			quad := valueAt[[4]uint32](object, a.Address[i])
+			data[0][i], data[1][i], data[2][i], data[3][i] = quad[0], quad[1], quad[2], quad[3]
+		}
+	default:
+		for word := range size / 4 {
+			row, object := &data[word], object[4*word:]
+			for i := range eachLane(a.Lanes) {
+				row[i] = *valueAt[uint32](object, a.Address[i])
+			}
 		}
 	}
 }
 
-// wordAt points to four bytes that have been checked. The hosts are all little-endian, and need no alignment.
-func wordAt(bytes []byte, offset uint32) *uint32 {
-	return (*uint32)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(bytes)), offset))
+// scatter is gather for a store. The highest lane is the last to write.
+func scatter(a *Access, size int) {
+	object, data := a.object, &a.Data
+	switch size {
+	case 1:
+		for i := range eachLane(a.Lanes) {
+			*valueAt[uint8](object, a.Address[i]) = uint8(data[0][i])
+		}
+	case 2:
+		for i := range eachLane(a.Lanes) {
+			*valueAt[uint16](object, a.Address[i]) = uint16(data[0][i])
+		}
+	case 4:
+		for i := range eachLane(a.Lanes) {
+			*valueAt[uint32](object, a.Address[i]) = data[0][i]
+		}
+	case 16:
+		for i := range eachLane(a.Lanes) {
+			quad := valueAt[[4]uint32](object, a.Address[i])
+			quad[0], quad[1], quad[2], quad[3] = data[0][i], data[1][i], data[2][i], data[3][i]
+		}
+	default:
+		for i := range eachLane(a.Lanes) {
+			for word := range size / 4 {
+				*valueAt[uint32](object, a.Address[i]+uint64(4*word)) = data[word&15][i]
+			}
+		}
+	}
+}
+
+// valueAt points to bytes that have been checked. The hosts are all little-endian, and need no alignment.
+func valueAt[T uint8 | uint16 | uint32 | [4]uint32](object []byte, address uint64) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(object)), uint32(address)))
 }
 
 // privateByte returns the word that holds a byte of a lane's private memory, and the byte's shift in it.
@@ -384,8 +389,7 @@ func (w *Wave) update(a *Access) {
 	op, changed := a.Op, false
 	words, kept := op.DataWords(), ^uint64(0)>>(64-8*op.Size)
 	cs, ds := w.read(op.C, 0), w.read(op.D, 1)
-	for rest := a.Lanes; rest != 0; rest &= rest - 1 {
-		i := bits.TrailingZeros64(rest) & 63
+	for i := range eachLane(a.Lanes) {
 		c, d := uint64(cs[i])&kept, uint64(ds[i])&kept
 		if words == 2 {
 			c, d = w.Value(op.C, words, i), w.Value(op.D, words, i)

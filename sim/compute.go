@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"math/bits"
+
 	"github.com/volsim/volsim/sim/lane"
 	"github.com/volsim/volsim/sim/micro"
 )
@@ -16,6 +18,14 @@ type scratch struct {
 	moved    Access
 }
 
+// spreadBits holds, for any four bits of a mask, what their lanes read.
+var spreadBits = func() (table [16][4]uint32) {
+	for i := range 16 * 4 {
+		table[i/4][i%4] = -uint32(i / 4 >> (i % 4) & 1)
+	}
+	return table
+}()
+
 // read returns a word of an operand as a row. Rows in use together need different slots.
 func (w *Wave) read(o micro.Operand, slot int) *lane.Row {
 	switch o.Place {
@@ -23,9 +33,8 @@ func (w *Wave) read(o micro.Operand, slot int) *lane.Row {
 		return w.row(o.Index)
 	case micro.InMask, micro.InBallot:
 		row, mask := &w.worker.expanded[slot], w.Scalar(o, 2)
-		for i := range row[:w.lanes] {
-			row[i] = -uint32(mask & 1)
-			mask >>= 1
+		for i := 0; i < w.lanes; i, mask = i+4, mask>>4 {
+			*(*[4]uint32)(row[i:]) = spreadBits[mask&15]
 		}
 		return row
 	}
@@ -53,7 +62,7 @@ func (w *Wave) readWords(o *micro.Operand, words, slot int) (low, high *lane.Row
 	return w.read(*o, slot), &zeroRow
 }
 
-// truth returns the lanes, active or not, in which an operand is not zero.
+// truth returns the lanes in which an operand is not zero. Only the active ones are sure to be right.
 func (w *Wave) truth(o micro.Operand) uint64 {
 	if o.Place == micro.InMask || o.Place == micro.InBallot {
 		return w.Scalar(o, 2)
@@ -62,11 +71,16 @@ func (w *Wave) truth(o micro.Operand) uint64 {
 }
 
 func (w *Wave) nonzero(row *lane.Row) (lanes uint64) {
-	for i := w.lanes - 1; i >= 0; i-- {
-		lanes = lanes<<1 | -uint64(row[i&63])>>63
+	bit := func(word uint32) uint64 { return -uint64(word) >> 63 }
+	for i := w.reach() - 4; i >= 0; i -= 4 {
+		four := (*[4]uint32)(row[i:])
+		lanes = lanes<<4 | (bit(four[3])<<3 | bit(four[2])<<2 | bit(four[1])<<1 | bit(four[0]))
 	}
 	return lanes
 }
+
+// reach is how many lanes must be computed to cover the active ones. Kernels take 16 at a time.
+func (w *Wave) reach() int { return min((bits.Len64(w.Exec()|1)+15)&^15, w.lanes) }
 
 func (w *Wave) allActive() bool { return w.Exec() == 1<<w.lanes-1 }
 
@@ -78,6 +92,10 @@ func (w *Wave) write(dst micro.Operand, from *lane.Row) {
 		row := w.row(dst.Index)
 		if dst.Temporary || w.allActive() {
 			copy(row[:w.lanes], from[:])
+			return
+		}
+		if first := bits.TrailingZeros64(exec) & 63; exec != 0 && (exec+1<<first)&exec == 0 { // one stretch
+			copy(row[first:bits.Len64(exec)], from[first:])
 			return
 		}
 		for i := range eachLane(exec) {
@@ -105,7 +123,7 @@ func (w *Wave) compute(op *micro.Op) {
 	r.Lo[1], r.Hi[1] = w.readWords(&op.A, int(shape[1]), 0)
 	r.Lo[2], r.Hi[2] = w.readWords(&op.B, int(shape[2]), 2)
 	r.Lo[3], r.Hi[3] = w.readWords(&op.C, int(shape[3]), 4)
-	r.Lanes, r.Lo[0], r.Hi[0] = w.lanes, &t.result[0], &t.result[1]
+	r.Lanes, r.Lo[0], r.Hi[0] = w.reach(), &t.result[0], &t.result[1]
 	direct := op.Dst.Place == micro.InRow && (op.Dst.Temporary || w.allActive())
 	if direct {
 		if r.Lo[0] = w.row(op.Dst.Index); shape[0] == 2 {

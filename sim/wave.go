@@ -301,20 +301,12 @@ func (w *Wave) fail(kind FindingKind, lanes uint64, message string) {
 
 func eachLane(lanes uint64) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i := bits.TrailingZeros64(lanes); i < 64; i++ {
-			if lanes>>i&1 == 0 {
-				if i += bits.TrailingZeros64(lanes >> i); i >= 64 {
-					return
-				}
-			}
-			if !yield(i & 63) {
-				return
-			}
+		for ; lanes != 0 && yield(bits.TrailingZeros64(lanes)&63); lanes &= lanes - 1 {
 		}
 	}
 }
 
-// eachStretch yields the bounds of each stretch of neighbouring lanes. The loop over one is tighter than eachLane.
+// eachStretch yields the bounds of each stretch of neighbouring lanes.
 func eachStretch(lanes uint64) iter.Seq2[int, int] {
 	return func(yield func(first, end int) bool) {
 		for lanes != 0 {
