@@ -69,8 +69,8 @@ func TestAuditRaisesNoFalseAlarm(t *testing.T) {
 	}
 }
 
-func TestAuditTellsAStackSlotFromItsEarlierTenant(t *testing.T) {
-	for _, name := range []string{"reused-slot-load", "reused-slot-store"} {
+func TestAuditPlacesObjectsAmongLookalikes(t *testing.T) {
+	for _, name := range []string{"reused-slot-load", "reused-slot-store", "equal-frames", "narrow-atomic"} {
 		file, targets, launch := loadWithOptions(t, "testdata/audit/"+name+".ll", true)
 		result := must(volsim.Audit(t.Context(), file, nil, targets[0], must(launch.Make(volsim.ArgLimits{}))(t)))(t)
 		if result.Findings != nil {

@@ -87,18 +87,11 @@ func (a *auditor) compare(it *item) *Mismatch {
 	if len(it.steps) == 0 {
 		return nil
 	}
-	var best *walk
-	for attempt := range 3 {
-		w := a.newWalk(it, &layout{bases: map[placement]uint64{}, apart: attempt == 2})
-		if w.trusting = attempt == 0; !w.trusting {
-			w.effort = mostEffort
-		}
-		if w.run(); best == nil || w.done > best.done || w.mismatch == nil {
-			best = w
-		}
-		if w.mismatch == nil || attempt == 1 && a.Module.Vendor == ssa.AMD {
-			break
-		}
+	best := a.newWalk(it, &layout{bases: map[placement]uint64{}})
+	best.trusting = true
+	best.run()
+	if best = a.improve(best, false); a.Module.Vendor != ssa.AMD {
+		best = a.improve(best, true)
 	}
 	evidence := map[placement]int{}
 	for i := range best.done {
@@ -113,8 +106,24 @@ func (a *auditor) compare(it *item) *Mismatch {
 	return best.mismatch
 }
 
+// improve searches for a layout that explains more than a walk's does. A place that suits one object
+// may take the events of another, as among the frames of a recursion, so it backtracks to the runners-up.
+func (a *auditor) improve(best *walk, apart bool) *walk {
+	pending, effort := []*layout{{bases: map[placement]uint64{}, apart: apart}}, mostEffort
+	for tries := 0; best.mismatch != nil && len(pending) > 0 && effort > 0 && tries < mostLayouts; tries++ {
+		w := a.newWalk(best.item, pending[len(pending)-1])
+		w.effort = effort
+		if w.run(); w.done > best.done || w.mismatch == nil {
+			best = w
+		}
+		pending, effort = append(pending[:len(pending)-1], w.runnersUp...), w.effort-len(w.steps)-len(w.events)
+	}
+	return best
+}
+
 const (
 	mostCandidates = 1 << 13 // places that are tried for one object
+	mostLayouts    = 1 << 7
 	mostEffort     = 1 << 22
 	longestJump    = 256 // bytes into a copy that its first piece may lie
 )
@@ -128,6 +137,14 @@ func (w *walk) place(s *step) (base uint64, found bool) {
 		return guess.base, true
 	}
 	furthest, end, tried := -1, len(w.events), map[uint64]bool{}
+	var fits []*layout
+	defer func() {
+		for _, l := range slices.Backward(fits) { // the one that starts first is tried first
+			if l.bases[p] != base {
+				w.runnersUp = append(w.runnersUp, l)
+			}
+		}
+	}()
 	for i := w.floor; i < end && len(tried) < mostCandidates; i++ {
 		e := &w.events[i]
 		explained := furthest > len(w.steps) && e.address-base-uint64(s.offset) < uint64(len(s.data))
@@ -159,6 +176,7 @@ func (w *walk) place(s *step) (base uint64, found bool) {
 			trial := w.fork(s.object)
 			trial.bases[p] = candidate
 			if trial.run(); trial.mismatch == nil {
+				fits = append(fits, trial.layout)
 				if last := trial.lastEvent(p, len(w.matched)); last < end {
 					base, found, furthest, end = candidate, true, len(w.steps)+1, last
 				}

@@ -209,6 +209,9 @@ func (m *matcher) gatherAtomic(s *step, address uint64, first int, choosy bool) 
 	}
 	last := pieces[len(pieces)-1]
 	e = &m.events[last]
+	if found, left, end := m.bytes(e), m.stored(e), at+len(s.data); !bytes.Equal(found[:at], left[:at]) || !bytes.Equal(found[end:], left[end:]) {
+		return nil, fault{WrongWidth, last} // it changed the bytes around its own
+	}
 	choosy = choosy && !m.replaying && m.mayBePlain(e, s, address)
 	if choosy && !bytes.HasPrefix(m.bytes(e)[at:], s.data) || !m.replaying && s.doubt == 0 && !bytes.HasPrefix(m.stored(e)[at:], s.stored()) {
 		return nil, fault{WrongValue, last}

@@ -118,6 +118,10 @@ func (r *replayer) Before(a *interp.Access) int64 {
 			}
 		}
 	}
+	// A narrow atomic that changes nothing fits anywhere in its word, so a guessed base may pick the wrong bytes.
+	if _, known := m.knownBase(a.Object); !known && a.Doubt == 0 && pieces != nil && it.events[pieces[0]].size() > len(s.data) {
+		return 0
+	}
 	// An address means nothing in the other machine, and a merged atomic finds what no one lane would.
 	if a.Doubt&interp.Addressed == 0 && pieces != nil && (a.Kind == interp.Load || volatile && (a.Kind == interp.Atomic || a.Doubt != 0)) {
 		for _, i := range pieces {

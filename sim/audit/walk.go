@@ -20,6 +20,8 @@ type walk struct {
 	done     int            // steps
 	matched  []match
 	mismatch *Mismatch
+	// runnersUp are the layout as it was at each choice, with another place that suited the object.
+	runnersUp []*layout
 }
 
 // match is a step and the events that make it.
