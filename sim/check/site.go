@@ -17,6 +17,7 @@ type site struct {
 	reads  [4]micro.Span
 
 	paired bool // it is one of two word loads that make one instruction
+	swap   int8 // it is the first, second or third xor of a swap, or else 0
 	steers bool // what it reads decides a branch, or a fence follows: it may be reading a flag
 	spins  bool // it does so in a loop that stores nothing: it is waiting for one
 
@@ -63,6 +64,9 @@ func (c *checker) studySites() {
 		if s.writes, s.reads = p.Touches(s.op); s.op.Code == micro.Load && s.op.Size == 4 && pc > 0 && p.Ops[pc-1].Code == micro.Load && p.Ops[pc-1].Inst == s.op.Inst {
 			s.paired, c.sites[pc-1].paired = true, true
 		}
+		if first := pc - 4; first >= 0 && c.sites[first].swap == 0 && isSwap(p.Ops[first:pc+1]) {
+			c.sites[first].swap, c.sites[first+2].swap, s.swap = 1, 2, 3
+		}
 	}
 	for pc := range c.sites {
 		s := &c.sites[pc]
@@ -82,6 +86,16 @@ func (c *checker) studySites() {
 			}
 		}
 	}
+}
+
+// isSwap reports whether five operations are three instructions that exchange two rows by xors.
+func isSwap(ops []micro.Op) bool {
+	x, y := ops[0].Dst, ops[2].Dst
+	mixes := func(op micro.Op) bool {
+		return op.Code == micro.Compute && op.Lane == lane.Xor && (op.A == x && op.B == y || op.A == y && op.B == x)
+	}
+	return x.Place == micro.InRow && y.Place == micro.InRow && x != y && ops[4].Dst == x &&
+		ops[1].Code == micro.Nop && ops[3].Code == micro.Nop && mixes(ops[0]) && mixes(ops[2]) && mixes(ops[4])
 }
 
 // isVisible reports whether other work-items may write what an access reaches.

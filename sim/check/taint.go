@@ -115,6 +115,17 @@ func (c *checker) propagate(w *wave) {
 	if !w.taints.in(s.writes) && !slices.ContainsFunc(s.reads[:], w.taints.in) {
 		return
 	}
+	// The xors of a swap cancel, which their taints would not: a dead register would taint a live one.
+	if s.swap == 1 {
+		for i := range sim.EachLane(exec) {
+			a, b := c.taintOf(w, op.A, i), c.taintOf(w, op.B, i)
+			c.setTaint(w, op.A, i, b)
+			c.setTaint(w, op.B, i, a)
+		}
+	}
+	if s.swap != 0 {
+		return
+	}
 	lanes := exec
 	if op.Dst.Place == micro.InWord || op.Code >= micro.Jump && op.Code <= micro.JumpIndirect {
 		lanes = 1

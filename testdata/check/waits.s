@@ -56,3 +56,21 @@ start wrong_slot
 	s_waitcnt vmcnt(0) lgkmcnt(0)
 	global_store_dword v0, v1, s[6:7]
 finish wrong_slot
+
+start clean_swap
+	buffer_load_dword v1, off, s[0:3], 0
+	s_waitcnt vmcnt(0) lgkmcnt(0)
+	v_xor_b32 v0, v0, v1
+	v_xor_b32 v1, v0, v1
+	v_xor_b32 v0, v0, v1
+	global_store_dword v1, v1, s[6:7]
+finish clean_swap
+
+start swapped_in
+	buffer_load_dword v1, off, s[0:3], 0         ; finds uninitialised: goes into a result
+	s_waitcnt vmcnt(0) lgkmcnt(0)
+	v_xor_b32 v0, v0, v1
+	v_xor_b32 v1, v0, v1
+	v_xor_b32 v0, v0, v1
+	global_store_dword v1, v0, s[6:7]
+finish swapped_in
