@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	gcnasm "github.com/volsim/volsim/amdgpu/asm"
 	"github.com/volsim/volsim/internal/diag"
 	"github.com/volsim/volsim/sim/explore"
 	"github.com/volsim/volsim/sim/micro"
@@ -68,6 +69,9 @@ func Explore(ctx context.Context, program *Program, launch Launch, options Explo
 
 // Explore is the function of that name, for a program that has been decoded.
 func (k *Kernel) Explore(ctx context.Context, launch Launch, options ExploreOptions) (*Exploration, error) {
+	if k.GCN != nil && slices.ContainsFunc(k.GCN.Functions, func(f gcnasm.Function) bool { return f.Name == k.Entry.Name && f.Kernel != nil && f.Kernel.SplitGroups }) {
+		return nil, diag.Locate(diag.Errorf(k.Entry.Line, "cannot explore a kernel with .amdhsa_tg_split: the model gives a group's waves one L1 cache"), k.Name, k.Text)
+	}
 	launch, err := k.Complete(launch)
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ var inputFields = [InputCount]string{
 }
 
 // No result depends on these fields, nor on those of floating-point exceptions.
-var ignoredFields = []string{"enable_private_segment", "tg_split", "fp16_overflow"}
+var ignoredFields = []string{"enable_private_segment", "fp16_overflow"}
 
 func (r *reader) readDescriptor() {
 	d := descriptor{name: r.rest, line: r.line, fields: map[string]field{}} // LLVM never quotes this name
@@ -149,6 +149,7 @@ func (r *reader) kernel(d descriptor, evaluator *Evaluator) *Kernel {
 		KernargSize: take("kernarg_size", 0, MaxKernargBytes),
 		// Version 4 does not say whether there is a stack.
 		DynamicStack:  flag("uses_dynamic_stack", r.version < 5),
+		SplitGroups:   flag("tg_split", false),
 		VGPRs:         take("next_free_vgpr", required, r.Chip.VGPRFile),
 		SGPRs:         take("next_free_sgpr", required, isa.RegVCC),
 		ReservedSGPRs: reservedSGPRs(r.Chip, flag("reserve_vcc", true), flag("reserve_flat_scratch", true), flag("reserve_xnack_mask", r.xnack)),

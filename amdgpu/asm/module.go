@@ -43,6 +43,7 @@ type Fixup struct {
 type Kernel struct {
 	SharedSize, PrivateSize, KernargSize int
 	DynamicStack                         bool
+	SplitGroups                          bool // the waves of a group may run on different compute units
 
 	VGPRs, SGPRs  int // the next free one; VGPRs counts the AGPRs too, and SGPRs none with a name
 	ReservedSGPRs int // for vcc, flat_scratch and xnack_mask

@@ -19,7 +19,7 @@ var memoryFamilies = []family{
 	{SMEM, []row{
 		{"s_load_dword{,x2,x4,x8,x16}", "W=s.x2,u32", "", Loads, 0},
 		{"s_buffer_load_dword{,x2,x4,x8,x16}", "W=s.x4,u32", "", Loads, 0},
-		{"s_dcache_inv{,_vol}", "=", "nothing", CachePolicy, 0},
+		{"s_dcache_inv{,_vol}", "=", "invalidate", CachePolicy, 0},
 		{"s_dcache_wb{,_vol}", "=", "nothing", CachePolicy, gfx8Up},
 		{"s_memtime", "u64=", "clock", 0, 0},
 		{"s_memrealtime", "u64=", "clock", 0, gfx8Up},

@@ -19,6 +19,9 @@ type piece struct {
 // Access implements sim.Observer.
 func (t *tracer) Access(w *sim.Wave, a *sim.Access) {
 	op, state := a.Op, &t.waves[w.Index]
+	if op.Space == micro.Flat {
+		state.divert(a)
+	}
 	for laneID := range eachBit(a.Lanes) {
 		address := a.Address[laneID]
 		e := event{inst: op.Inst, lanes: 1 << laneID, scalar: op.Dst.Place == micro.InWord}
@@ -32,10 +35,14 @@ func (t *tracer) Access(w *sim.Wave, a *sim.Access) {
 		case t.start.Objects[object].ReadOnly:
 			continue
 		case e.scalar:
-			e.counter, e.lanes = micro.SharedAndScalar, t.threads[t.threadOf(w, laneID)].lanes
+			e.counter, e.lanes = scalarLoads, t.threads[t.threadOf(w, laneID)].lanes
 		}
 		i := t.threadOf(w, laneID)
-		for p := range t.pieces(address, op, i) {
+		by := user{true, int16(t.group), int16(i)}
+		if e.scalar { // the scalar cache misses its own wave's stores, as another group's L1 would
+			by.group = ^by.group
+		}
+		for p := range t.pieces(address, op, by) {
 			e.cell, e.known = p.cell, state.sources>>laneID&1 == 0
 			switch op.Code {
 			case micro.Load:
@@ -59,17 +66,34 @@ func (t *tracer) Access(w *sim.Wave, a *sim.Access) {
 	}
 }
 
+// divert counts a flat access by the memory that it reaches. It raises the other counter too, but
+// keeps no order there, so a wait cannot count on it.
+func (s *waveState) divert(a *sim.Access) {
+	var shared uint64
+	for i := range eachBit(a.Lanes) {
+		if a.Address[i]>>32 == micro.SharedAperture {
+			shared |= 1 << i
+		}
+	}
+	if shared == 0 {
+		return
+	}
+	if s.raised[micro.SharedAndScalar]++; shared == a.Lanes {
+		s.raised[micro.VectorMemory]--
+	}
+}
+
 func (t *tracer) apply(u *update, size int, old uint64) uint64 {
 	return u.Apply(&t.evaluator, size, old, u.c, u.d)
 }
 
 // pieces notes an access in the footprint, and cuts it at the edges of cells.
-func (t *tracer) pieces(address uint64, op *micro.Op, thread int) iter.Seq[piece] {
+func (t *tracer) pieces(address uint64, op *micro.Op, by user) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
 		for at, size := 0, int(op.Size); at < size; {
 			p := piece{address: address + uint64(at), at: at, cell: -1}
 			p.size = min(size-at, 8-int(p.address%8))
-			b := t.footprint.note(p.address, p.size, user{true, int16(t.group), int16(thread)}, op.Code != micro.Load)
+			b := t.footprint.note(p.address, p.size, by, op.Code != micro.Load)
 			whole := p.size
 			if b.written&b.manyThreads>>(p.address%8)&(1<<p.size-1) != 0 {
 				p.size = b.sizeAt(int(p.address % 8))

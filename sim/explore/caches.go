@@ -154,8 +154,8 @@ func (m *cacheSearch) finish(c chip) {
 		traces = append(traces, u.trace)
 		for wave := range u.threads {
 			polls := u.threads[wave].polls()
-			refreshes := slices.ContainsFunc(polls, m.invalidates)
 			if slices.ContainsFunc(polls, func(e event) bool {
+				refreshes := slices.ContainsFunc(polls, func(f event) bool { return m.invalidates(f, e.scalar) })
 				return e.kind == load && e.value != c.latest(e.cell) && (refreshes || !m.mayHit(e) || e.value != c.history[e.cell][*u.place(e)])
 			}) {
 				return // the wave would wake
@@ -193,7 +193,11 @@ func (m *cacheSearch) mayHit(e event) bool {
 	return e.update == nil && m.crosses(e) && !m.has(e, micro.BypassL1, micro.BypassL2)
 }
 
-func (m *cacheSearch) invalidates(e event) bool {
+// invalidates reports whether an event empties the vector caches, or else the scalar one.
+func (m *cacheSearch) invalidates(e event, scalar bool) bool {
+	if scalar {
+		return e.kind == fence && m.program.Insts[e.inst].Cache == 0 // only an operation on that has no cache bits
+	}
 	return e.kind == fence && m.has(e, micro.InvalidateL1, micro.InvalidateL2)
 }
 

@@ -24,7 +24,7 @@ type footprint struct {
 type cell struct {
 	address uint64
 	size    int
-	crosses bool // more than one group uses it
+	crosses bool // more than one group uses it, or a scalar load does
 	start   uint64
 }
 

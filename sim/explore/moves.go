@@ -36,6 +36,8 @@ func (m *cacheSearch) appendIssues(moves []move, group int, u *unit) []move {
 			if slices.ContainsFunc(u.vector, awaited) || slices.ContainsFunc(u.other, awaited) {
 				continue
 			}
+		case m.invalidates(e, true) && len(u.dirty) > 0: // later scalar loads must find what L2 holds in the history
+			continue
 		case e.kind == fence && !m.writesBack(e): // loads that are under way might still have hit
 			unseen = active == 1 && !slices.ContainsFunc(slices.Concat(u.vector, u.other), func(q request) bool { return !q.done && u.eventsOf(q)[0].kind == load })
 		case e.counter == micro.VectorMemory: // the waves compete for places in the queue
@@ -61,11 +63,10 @@ func (m *cacheSearch) issue(c chip, u *unit, r request) {
 	switch e := u.eventsOf(r)[0]; {
 	case e.kind == wait || e.kind == fence && !m.writesBack(e):
 		c.log = &entry{previous: c.log, trace: u.trace, request: r}
-		// An operation on the scalar cache has no cache bits.
-		e.scalar = m.program.Insts[e.inst].Cache == 0
-		for cell := 0; e.kind == fence && (e.scalar || m.invalidates(e)) && cell < len(c.history); cell++ {
-			e.cell = int32(cell)
-			*u.place(e) = int32(len(c.history[cell]) - 1)
+		for _, scalar := range [...]bool{false, true} {
+			for cell := 0; m.invalidates(e, scalar) && cell < len(c.history); cell++ {
+				*u.place(event{cell: int32(cell), scalar: scalar}) = int32(len(c.history[cell]) - 1)
+			}
 		}
 	case e.counter == micro.VectorMemory:
 		u.vector = append(u.vector, r)
@@ -121,7 +122,8 @@ func (m *cacheSearch) appendEffects(moves []move, group int, u *unit) []move {
 	}
 	for i, r := range u.other {
 		inLDS := func(q request) bool { return q.wave == r.wave && !u.eventsOf(q)[0].scalar }
-		if inLDS(r) && slices.ContainsFunc(u.other[:i], inLDS) {
+		// A scalar load reads through L2, and can get what is held there once that has joined the history.
+		if inLDS(r) && slices.ContainsFunc(u.other[:i], inLDS) || slices.ContainsFunc(u.dirty, func(q request) bool { return u.overlap(q, r) }) {
 			continue
 		}
 		moves = append(moves, move{group, false, func(c chip, u *unit) {
@@ -161,7 +163,7 @@ func (m *cacheSearch) perform(c chip, u *unit, r request, from int, answers []an
 			c.history[e.cell], *u.place(e) = append(slices.Clip(history), e.value), int32(len(history))
 			continue
 		}
-		if value, dirty := u.dirtyValue(e.cell); dirty && !e.scalar {
+		if value, dirty := u.dirtyValue(e.cell); dirty {
 			answers = reply(value)
 			continue
 		}

@@ -64,8 +64,14 @@ type event struct {
 	value   uint64
 	update  *update // of both halves of an atomic
 	// upTo is the last event on each counter that a wait needs to be complete, or -1.
-	upTo [micro.CounterCount]int32
+	upTo [counters]int32
 }
+
+// Scalar loads share a counter with LDS but keep no order, so here they have one of their own.
+const (
+	scalarLoads = micro.CounterCount + iota
+	counters
+)
 
 type update struct {
 	micro.Update

@@ -55,8 +55,8 @@ type progress struct {
 type waveState struct {
 	unknowns
 	turn     int32
-	raised   [micro.CounterCount]int
-	inFlight [micro.CounterCount][]ticket
+	raised   [counters]int // by the instructions that complete in that counter's order
+	inFlight [counters][]ticket
 }
 
 // A ticket is an event's place among the operations that a counter counts.
@@ -339,7 +339,7 @@ func (t *tracer) emit(w *sim.Wave, i int, e event) int32 {
 	}
 	if e.kind <= fence {
 		t.events++
-		if t.program.Insts[e.inst].Raises>>e.counter&1 != 0 {
+		if e.scalar || t.program.Insts[e.inst].Raises>>e.counter&1 != 0 {
 			state.inFlight[e.counter] = append(state.inFlight[e.counter], ticket{state.raised[e.counter], index})
 		}
 	}
@@ -401,10 +401,16 @@ func (t *tracer) Instruction(w *sim.Wave, index int) {
 	inst, state := &t.program.Insts[index], &t.waves[w.Index]
 	state.turn++
 	e, waits := event{kind: wait, inst: int32(index)}, false
-	for c := range micro.CounterCount {
-		state.raised[c] += int(inst.Raises >> c & 1)
-		e.upTo[c] = -1
-		for inst.Awaits>>c&1 != 0 && len(state.inFlight[c]) > 0 && state.inFlight[c][0].number <= state.raised[c]-int(inst.Pending[c]) {
+	// A flat access counts as a vector one until divert finds otherwise.
+	if state.raised[micro.VectorMemory] += int(inst.Raises >> micro.VectorMemory & 1); inst.Kind == micro.KindShared {
+		state.raised[micro.SharedAndScalar]++
+	}
+	for c := range counters {
+		named := c
+		if e.upTo[c] = -1; c == scalarLoads {
+			named = micro.SharedAndScalar
+		}
+		for inst.Awaits>>named&1 != 0 && len(state.inFlight[c]) > 0 && state.inFlight[c][0].number <= state.raised[c]-int(inst.Pending[named]) {
 			e.upTo[c], state.inFlight[c], waits = state.inFlight[c][0].event, state.inFlight[c][1:], true
 		}
 	}
