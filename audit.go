@@ -34,6 +34,23 @@ type AuditedAccess struct {
 // Audit runs a file's IR in the reference interpreter and assembly in the simulator, and compares
 // each work-item's volatile accesses. The assembly is another compiler's or, if it is nil, ours.
 func Audit(ctx context.Context, file, assembly *File, options Options, launch Launch) (*AuditResult, error) {
+	auditor, err := NewAuditor(ctx, file, assembly, options)
+	if err != nil {
+		return nil, err
+	}
+	return auditor.Audit(ctx, launch)
+}
+
+// Auditor is a kernel that has been read in both its forms.
+type Auditor struct {
+	// Described is the assembly's kernel with the IR's source, which says more about the parameters.
+	Described *Kernel
+	kernel    *Kernel
+	assembly  *File // nil for ours
+}
+
+// NewAuditor is the half of Audit that needs no launch.
+func NewAuditor(ctx context.Context, file, assembly *File, options Options) (*Auditor, error) {
 	if file.Language.IsAssembly() {
 		return nil, file.errorf("an audit needs IR or source to compare with: give that as FILE, and this with --asm")
 	}
@@ -43,9 +60,14 @@ func Audit(ctx context.Context, file, assembly *File, options Options, launch La
 		return nil, err
 	}
 	symbol, _ := source.FindKernel(options.Kernel) // it has been found once
-	// The IR says more about the parameters than assembly does.
 	described := *kernel
 	described.Program = &Program{Source: source, Assembly: kernel.Assembly, Symbol: symbol}
+	return &Auditor{&described, kernel, assembly}, nil
+}
+
+// Audit is the other half.
+func (a *Auditor) Audit(ctx context.Context, launch Launch) (_ *AuditResult, err error) {
+	kernel, described, source := a.kernel, a.Described, a.Described.Source
 	r := &AuditResult{Result: &Result{Kernel: kernel, MadeUp: launch.Args == nil}, Source: source}
 	if r.Launch, err = described.Complete(launch); err != nil {
 		return nil, err
@@ -58,8 +80,8 @@ func Audit(ctx context.Context, file, assembly *File, options Options, launch La
 		return nil, err
 	}
 	target := source.Target
-	subject := audit.Subject{Module: source.Module.Clone(), Function: symbol, Program: kernel.Code, Marked: target.marksVolatile, Symbol: target.symbol}
-	subject.Module.KeepReachable(subject.Module.Func(symbol))
+	subject := audit.Subject{Module: source.Module.Clone(), Function: described.Symbol, Program: kernel.Code, Marked: target.marksVolatile, Symbol: target.symbol}
+	subject.Module.KeepReachable(subject.Module.Func(described.Symbol))
 	if target.GCN != nil {
 		subject.Packets = gcndecode.Packets
 	}
@@ -75,8 +97,8 @@ func Audit(ctx context.Context, file, assembly *File, options Options, launch La
 		finding := kernel.LocateFinding(sim.Finding{Kind: sim.VolatileMismatch, Line: m.AssemblyLine})
 		finding.Place, finding.Message = source.PlaceOf(m.Pos), m.Message
 		where := fmt.Sprintf("line %d of the assembly", m.AssemblyLine)
-		if assembly != nil {
-			where = Place{assembly.Name, m.AssemblyLine}.String()
+		if a.assembly != nil {
+			where = Place{a.assembly.Name, m.AssemblyLine}.String()
 		}
 		if m.Flaw == audit.Missing { // the line is only that of the access that comes next
 			where, finding.Instruction = "near "+where, ""

@@ -21,6 +21,9 @@ type Result struct {
 	Findings []Finding
 }
 
+// Plain is the result itself, by which the results of a check and an audit give the one that they extend.
+func (r *Result) Plain() *Result { return r }
+
 // Variable returns the bytes of a device variable, by its name in the source.
 func (r *Result) Variable(name string) ([]byte, error) {
 	symbol, err := r.Kernel.FindVariable(name)

@@ -47,15 +47,13 @@ first difference with both lines, and lists the accesses that the launch never r
 			if err != nil {
 				return err
 			}
-			ctx, done := watch(command, &launch)
-			result, err := volsim.Audit(ctx, file, assembly, options, launch)
-			if done(); err != nil {
+			ctx, stop := interruptible(command.Context()) // so that clang leaves nothing behind
+			auditor, err := volsim.NewAuditor(ctx, file, assembly, options)
+			if stop(); err != nil {
 				return err
 			}
-			printNotes(command, result.Source, result.Kernel.Assembly.Notes...)
-			if err = saved.check(result.Kernel, result.Launch); err == nil {
-				err = saved.write(result.Result)
-			}
+			printNotes(command, auditor.Described.Source, auditor.Described.Assembly.Notes...)
+			result, err := launchAndSave(command, auditor.Described, launch, saved, auditor.Audit)
 			if err != nil {
 				return err
 			}

@@ -29,17 +29,10 @@ names both sides of a race, says why nothing orders them, and suggests a fix.`,
 		Args: oneFile,
 		RunE: func(command *cobra.Command, args []string) error {
 			kernel, launch, err := prepare(command, args[0], &compile, &launchFlags)
-			if err == nil {
-				err = saved.check(kernel, launch)
-			}
 			if err != nil {
 				return err
 			}
-			ctx, done := watch(command, &launch)
-			result, err := kernel.Check(ctx, launch)
-			if done(); err == nil {
-				err = saved.write(result.Result)
-			}
+			result, err := launchAndSave(command, kernel, launch, saved, kernel.Check)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -63,6 +64,22 @@ type saves []string
 
 func (s *saves) bind(command *cobra.Command) {
 	command.Flags().StringArrayVar((*[]string)(s), "save", nil, "write a buffer argument (from 0) or a device variable after the run, as `INDEX=PATH` or NAME=PATH")
+}
+
+// launched is the result of a run, a check or an audit.
+type launched interface{ Plain() *volsim.Result }
+
+// launchAndSave makes a launch that shows its progress, and saves its results.
+func launchAndSave[R launched](command *cobra.Command, kernel *volsim.Kernel, launch volsim.Launch, s saves, run func(context.Context, volsim.Launch) (R, error)) (result R, err error) {
+	if err := s.check(kernel, launch); err != nil {
+		return result, err
+	}
+	ctx, done := watch(command, &launch)
+	result, err = run(ctx, launch)
+	if done(); err != nil {
+		return result, err
+	}
+	return result, s.write(result.Plain())
 }
 
 // check refuses before a launch what could not be saved after it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +31,14 @@ deadlocks are reported with their lines. With no --arg, it makes arguments up an
 			if err != nil {
 				return err
 			}
-			result, timing, err := launchAndSave(command, kernel, launch, saved, timed)
+			var timing *volsim.Timing
+			result, err := launchAndSave(command, kernel, launch, saved, func(ctx context.Context, launch volsim.Launch) (result *volsim.Result, err error) {
+				if !timed {
+					return kernel.Run(ctx, launch)
+				}
+				result, timing, err = pressure.Time(ctx, kernel, launch)
+				return result, err
+			})
 			if err != nil {
 				return err
 			}
@@ -52,20 +60,4 @@ deadlocks are reported with their lines. With no --arg, it makes arguments up an
 	command.Flags().BoolVar(&timed, "timing", false, "estimate the cycles, and say what the waves spend them on")
 	bindJSON(command, &asJSON)
 	return command
-}
-
-func launchAndSave(command *cobra.Command, kernel *volsim.Kernel, launch volsim.Launch, saved saves, timed bool) (result *volsim.Result, timing *volsim.Timing, err error) {
-	if err := saved.check(kernel, launch); err != nil {
-		return nil, nil, err
-	}
-	ctx, done := watch(command, &launch)
-	if timed {
-		result, timing, err = pressure.Time(ctx, kernel, launch)
-	} else {
-		result, err = kernel.Run(ctx, launch)
-	}
-	if done(); err != nil {
-		return nil, nil, err
-	}
-	return result, timing, saved.write(result)
 }
