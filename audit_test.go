@@ -79,6 +79,26 @@ func TestAuditPlacesObjectsAmongLookalikes(t *testing.T) {
 	}
 }
 
+func TestAuditFollowsInlinePTX(t *testing.T) {
+	file, targets, flags := loadWithOptions(t, "testdata/audit/inline.ll", true)
+	launch := func() volsim.Launch { return must(flags.Make(volsim.ArgLimits{}))(t) }
+	result := must(volsim.Audit(t.Context(), file, nil, targets[0], launch()))(t)
+	if want := strings.Count(file.Text, ".volatile"); result.Findings != nil || len(result.Accesses) != want {
+		t.Fatalf("findings %v, and %v for %d accesses", result.Findings, result.Accesses, want)
+	}
+	interpreted := must(result.Kernel.Interpret(t.Context(), launch()))(t)
+	if got, want := interpreted.Launch.Args[0].Bytes, result.Launch.Args[0].Bytes; interpreted.Findings != nil || !slices.Equal(got, want) {
+		t.Errorf("the interpreter finds %v and leaves\n%x, but the simulator\n%x", interpreted.Findings, got, want)
+	}
+	if checked := must(result.Kernel.Check(t.Context(), launch()))(t); checked.Findings != nil {
+		t.Errorf("check finds %v", checked.Findings)
+	}
+	stripped := must(volsim.NewFile("k.ptx", []byte(strings.Replace(result.Kernel.Assembly.Text, "ld.volatile.shared", "ld.shared", 1))))(t)
+	if m := must(volsim.Audit(t.Context(), file, stripped, targets[0], launch()))(t).Mismatch; m == nil || m.Flaw != audit.Unmarked {
+		t.Errorf("without .volatile the mismatch is %v", m)
+	}
+}
+
 func TestAuditAndMergedAtomics(t *testing.T) {
 	ir := auditedIR(t, "tickets", "gfx900")
 	if result := auditAssembly(t, ir, oracle.Run(t, ir.Text, "llc-22", "-mcpu=gfx900"), 2, 128); result.Mismatch == nil || !strings.Contains(result.Mismatch.Message, "total") {

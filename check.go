@@ -180,7 +180,7 @@ func (k *Kernel) meanings(said statements) []check.Meaning {
 			if said.copies[origin.Pos.Line] {
 				m.Moves = check.Bytes
 			}
-		case inst.Kind != micro.KindFence:
+		case inst.Kind != micro.KindFence && k.Target.GCN != nil: // in PTX a mark is certain, as on inline assembly
 			m.Volatile = false
 		}
 	}

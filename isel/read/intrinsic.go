@@ -30,7 +30,19 @@ type intrinsic struct {
 
 type translation func(t *translator, c *call) []*ssa.Value
 
-// findIntrinsic looks in the tables, which are built when a module first needs them.
+// rowNamed looks in a table, which is built when a module first needs it.
+func (m *module) rowNamed(prefix string, rows func() []intrinsic, name string) intrinsic {
+	if m.tables[prefix] == nil {
+		m.tables[prefix] = rows()
+	}
+	for _, row := range m.tables[prefix] {
+		if strings.Contains(row.names, name) && slices.Contains(strings.Fields(row.names), name) {
+			return row
+		}
+	}
+	return intrinsic{}
+}
+
 func (t *translator) findIntrinsic(f *ir.Func) intrinsic {
 	if t.inst.Flags&parse.DirectedRounding != 0 {
 		t.refusef("only rounding to nearest is supported")
@@ -48,18 +60,13 @@ func (t *translator) findIntrinsic(f *ir.Func) intrinsic {
 	if vendor != t.Vendor && (t.file.Triple != "" || !meansTheSameEverywhere(name)) {
 		t.refusef("%s is for %s GPUs, but the target is %s's", f.GlobalName, vendorNames[vendor], vendorNames[t.Vendor])
 	}
-	if t.tables[prefix] == nil {
-		t.tables[prefix] = rows()
-	}
 	if name = strings.TrimPrefix(name, prefix+"."); vendor == ssa.NVIDIA {
 		name = strings.Replace(name, ".ftz", "", 1) // see flushing
 	}
 	for {
-		for _, row := range t.tables[prefix] {
-			if strings.Contains(row.names, name) && slices.Contains(strings.Fields(row.names), name) {
-				t.intrinsics[f] = row
-				return row
-			}
+		if row := t.rowNamed(prefix, rows, name); row.translate != nil {
+			t.intrinsics[f] = row
+			return row
 		}
 		dot := strings.LastIndexByte(name, '.')
 		if dot < 0 || !spellsType(name[dot+1:]) {

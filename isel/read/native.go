@@ -84,7 +84,10 @@ func (t *translator) inlinePTX(assembly *ir.InlineAsm, c *call) typed {
 		t.expect(err == nil && i < len(operands), "inline assembly names an operand that it does not have")
 		return operands[i]
 	})
-	return typed{c.result, t.native("inline assembly", ties+text, results, c.args)}
+	parts := t.native("inline assembly", ties+text, results, c.args)
+	made := t.Funcs[len(t.Funcs)-1]
+	made.Meaning = t.meaning(made)
+	return typed{c.result, parts}
 }
 
 // instruction is an intrinsic that is one PTX instruction, whose operands are the result and the

@@ -143,6 +143,8 @@ type Attributes struct {
 	MaxRegisters           int    // amdgpu-num-vgpr or maxnreg
 	MaxScalarRegisters     int    // amdgpu-num-sgpr
 	Assembly               string // PTX that stands in for each call; see AssemblyOperand
+	// Meaning is what that PTX does, if the reader could tell. It is in no module, and only interpreted.
+	Meaning *Func
 }
 
 // Func is a kernel or a function. One without blocks is only declared.

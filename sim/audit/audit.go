@@ -201,7 +201,7 @@ func isCopy(v *ssa.Value) bool   { return v.Op >= ssa.OpMemCopy && v.Op <= ssa.O
 
 func watchedSpaces(module *ssa.Module) (watched [ssa.Private + 1]bool) {
 	for _, f := range module.Funcs {
-		for v := range f.Values {
+		for v := range cmp.Or(f.Meaning, f).Values {
 			if isAccess(v) && (v.Access.Volatile || !isCopy(v)) {
 				watched[v.Access.Space] = true
 				watched[v.Access.From] = watched[v.Access.From] || isCopy(v) && v.Op != ssa.OpMemSet
@@ -220,7 +220,7 @@ func watchedSpaces(module *ssa.Module) (watched [ssa.Private + 1]bool) {
 func sites(module *ssa.Module, counts map[*ssa.Value]int64) []Site {
 	byLine := map[int32]Site{}
 	for _, f := range module.Funcs {
-		for v := range f.Values {
+		for v := range cmp.Or(f.Meaning, f).Values {
 			if _, listed := byLine[v.Pos.Line]; isAccess(v) && v.Access.Volatile && !listed {
 				byLine[v.Pos.Line] = Site{Pos: v.Pos, What: what(v), Count: counts[v]}
 			}

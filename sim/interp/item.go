@@ -253,7 +253,7 @@ func (m *Machine) call(it *Item, v *ssa.Value, args []value) {
 	if index < 0 || index >= len(m.module.Funcs) || m.codeAddress(m.module.Funcs[index]) != args[0].bits {
 		it.fail(sim.BadAddress, "calls %#x, which is no function", args[0].bits)
 	}
-	callee := m.module.Funcs[index]
+	callee := cmp.Or(m.module.Funcs[index].Meaning, m.module.Funcs[index])
 	if len(callee.Blocks) == 0 && callee.Refusal == nil {
 		it.results = m.service(it, callee, args[1:])
 		it.finish(value{})

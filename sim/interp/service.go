@@ -3,7 +3,6 @@ package interp
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/volsim/volsim/internal/diag"
 	"github.com/volsim/volsim/isel/ssa"
@@ -24,12 +23,9 @@ func (m *Machine) service(it *Item, callee *ssa.Func, args []value) []value {
 		}
 		return object.bytes[address-object.Address], true
 	}
-	instruction, _, _ := strings.Cut(strings.TrimSpace(callee.Assembly), ".")
 	switch name := callee.Name; {
-	case slices.Contains([]string{"membar", "fence", "nanosleep"}, instruction) && strings.Count(callee.Assembly, ";") <= 1:
-		return nil
 	case callee.Assembly != "":
-		panic(stop{diag.Errorf(int(it.at().Pos.Line), "the reference interpreter cannot run inline PTX, nor an intrinsic that is one instruction of it")})
+		panic(stop{diag.Errorf(int(it.at().Pos.Line), "the reference interpreter cannot run this inline PTX, or this intrinsic that is one instruction of it; docs/audit.md lists what it can")})
 	case name == "vprintf" && len(args) == 2:
 		text, result := sim.Printf(read, args[0].bits, args[1].bits)
 		if m.printedBytes += len(text); m.printedBytes <= sim.MaxPrinted {
