@@ -47,7 +47,8 @@ type ProblemSide struct {
 }
 
 // Check launches a program's kernel as Run does, and also finds data races, reads of memory that
-// nothing wrote, and missing waits. Source is best compiled with ClangOptions.AsWritten.
+// nothing wrote, indices that leave a shared variable, and missing waits.
+// Source is best compiled with ClangOptions.AsWritten.
 func Check(ctx context.Context, program *Program, launch Launch) (*CheckResult, error) {
 	kernel, err := program.Decode(launch.Args...)
 	if err != nil {
@@ -92,8 +93,8 @@ type statements struct {
 }
 
 // withEvidence lowers the kernel again if its code hides what the checker must see: a load of a
-// variable that may be unwritten, which the optimiser drops, and on GCN a fence, which may be only a
-// wait or nothing, or a warp barrier, which is always nothing.
+// variable that may be unwritten, which the optimiser drops; the shared variable that an access is
+// meant for; and on GCN a fence, which may be only a wait or nothing, or a warp barrier, which is always nothing.
 func (k *Kernel) withEvidence() (*Kernel, statements, error) {
 	said := statements{ordering: map[int32]*ssa.Value{}, copies: map[int32]bool{}}
 	if k.Module == nil {
@@ -117,10 +118,16 @@ func (k *Kernel) withEvidence() (*Kernel, statements, error) {
 	if !k.Options.Unoptimised {
 		said.kept = opt.KeepUnwrittenLoads(source.Module)
 	}
-	if !changed && len(said.kept) == 0 {
+	shares := slices.ContainsFunc(source.Module.Variables, func(v *ssa.Variable) bool { return v.Space == ssa.Shared })
+	if !changed && !shares && len(said.kept) == 0 {
 		return k, said, nil
 	}
-	program, err := source.Lower(k.Options)
+	optimised, err := source.Optimise(k.Options)
+	if err != nil {
+		return nil, said, err
+	}
+	optimised.module.MarkSharedAccesses()
+	program, err := optimised.Lower(k.Options.Registers)
 	if err != nil {
 		return nil, said, err
 	}
@@ -152,7 +159,7 @@ var machineScopes = [...]micro.Scope{
 
 // meanings says what each instruction stands for: what the IR says if there is any, and else what the assembly shows.
 func (k *Kernel) meanings(said statements) []check.Meaning {
-	meanings, numbers := make([]check.Meaning, len(k.Code.Insts)), map[Place]int{}
+	meanings, numbers, shared := make([]check.Meaning, len(k.Code.Insts)), map[Place]int{}, k.sharedVariables()
 	for i, inst := range k.Code.Insts {
 		m, origin := &meanings[i], k.Origin(inst.Line)
 		*m = check.Meaning{Volatile: inst.Volatile, Order: inst.Order, Scope: inst.Scope}
@@ -180,6 +187,9 @@ func (k *Kernel) meanings(said statements) []check.Meaning {
 			if said.copies[origin.Pos.Line] {
 				m.Moves = check.Bytes
 			}
+			if at := slices.IndexFunc(shared, func(p mir.Placed) bool { return a.Within != nil && p.Name == k.Target.symbol(a.Within.Name) }); at >= 0 {
+				m.Within = check.Extent{Offset: shared[at].Offset, Size: shared[at].Size}
+			}
 		case inst.Kind != micro.KindFence && k.Target.GCN != nil: // in PTX a mark is certain, as on inline assembly
 			m.Volatile = false
 		}
@@ -188,6 +198,17 @@ func (k *Kernel) meanings(said statements) []check.Meaning {
 		k.markWaveBarriers(meanings)
 	}
 	return meanings
+}
+
+// sharedVariables are placed by the back end for GCN, and by the decoder for PTX.
+func (k *Kernel) sharedVariables() []mir.Placed {
+	placed := slices.Clone(k.Figures().Shared)
+	for _, v := range k.Code.Variables {
+		if v.Space == micro.Shared {
+			placed = append(placed, mir.Placed{Name: v.Name, Offset: v.Offset, Size: v.Size})
+		}
+	}
+	return placed
 }
 
 // markWaveBarriers finds the comments that LLVM leaves for a warp barrier, or for the barrier of a
@@ -205,17 +226,25 @@ func (k *Kernel) markWaveBarriers(meanings []check.Meaning) {
 
 // problems words a report.
 func (n *narrator) problems() (problems []Problem) {
+	addOnce := func(p Problem) {
+		if !slices.ContainsFunc(problems, func(q Problem) bool { return q.Kind == p.Kind && q.Place == p.Place }) {
+			problems = append(problems, p)
+		}
+	}
+	for _, access := range n.report.Overruns { // first, since they may cause the rest
+		addOnce(n.overrun(access))
+	}
 	for _, race := range n.report.Races {
 		problems = append(problems, n.race(race))
 	}
 	for _, read := range n.report.Unwritten {
-		p := n.unwritten(read)
-		if !slices.ContainsFunc(problems, func(q Problem) bool { return q.Kind == sim.Uninitialised && q.Place == p.Place }) {
-			problems = append(problems, p)
-		}
+		addOnce(n.unwritten(read))
 	}
 	for _, wait := range n.report.MissingWaits {
 		problems = append(problems, n.missingWait(wait))
+	}
+	for _, early := range n.report.EarlyBarriers {
+		addOnce(n.earlyBarrier(early))
 	}
 	return problems
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/volsim/volsim/isel/mir"
 	"github.com/volsim/volsim/sim"
 	"github.com/volsim/volsim/sim/check"
 	"github.com/volsim/volsim/sim/micro"
@@ -71,18 +70,12 @@ func (n *narrator) side(s check.Side) ProblemSide {
 
 // variableAt names what holds a flat address, and gives the offset in it.
 func (n *narrator) variableAt(address uint64) (name string, offset int) {
-	figures, object := n.Figures(), int(address>>32)
-	placed := figures.Private
+	placed, object := n.Figures().Private, int(address>>32)
 	switch name, offset = "private memory", int(uint32(address)); {
 	case object >= micro.FirstObject:
 		return variableName(n.report.Memory.Objects[object].Name), offset
 	case object == micro.SharedAperture:
-		name, placed = "shared memory", figures.Shared
-		for _, v := range n.Code.Variables {
-			if v.Space == micro.Shared {
-				placed = append(placed[:len(placed):len(placed)], mir.Placed{Name: v.Name, Offset: v.Offset, Size: v.Size})
-			}
-		}
+		name, placed = "shared memory", n.sharedVariables()
 	case object != micro.PrivateAperture:
 		return "", 0
 	}
@@ -251,4 +244,31 @@ func (n *narrator) missingWait(wait check.MissingWait) Problem {
 	}
 	p.Sides = []ProblemSide{load, use}
 	return n.finish(sim.MissingWait, 1, p)
+}
+
+func (n *narrator) overrun(access check.Side) Problem {
+	side, within := n.side(access), n.meanings[access.Inst].Within
+	meant, _ := n.variableAt(micro.SharedAperture<<32 | uint64(within.Offset))
+	return n.finish(sim.BadAddress, 0, Problem{
+		Sides:   []ProblemSide{side},
+		Summary: fmt.Sprintf("offset %d is outside %s, which has %d bytes", int(uint32(access.Address))-within.Offset, meant, within.Size),
+		Why:     fmt.Sprintf("nothing lies between a group's shared variables, so the %s reaches offset %d of %s", side.Action, side.Offset, side.Variable),
+		Fix:     "check the index, and the array's size against the block size",
+	})
+}
+
+func (n *narrator) earlyBarrier(early check.EarlyBarrier) Problem {
+	first, second := n.side(early.First), n.side(early.Second)
+	early.First.Inst = early.Barrier
+	barrier, wait := n.side(early.First), n.words().groupFence
+	barrier.Action = "barrier"
+	if barrier.Who, _, _ = strings.Cut(barrier.Who, ", lane"); n.Module == nil {
+		wait = "s_waitcnt lgkmcnt(0)"
+	}
+	return n.finish(sim.MissingWait, 1, Problem{
+		Sides:   []ProblemSide{first, barrier, second},
+		Summary: fmt.Sprintf("a wave reaches this barrier while its %s at offset %d of %s may still be under way", first.Action, first.Offset, first.Variable),
+		Why:     fmt.Sprintf("a barrier waits for waves and not for their accesses, so another wave's %s can get there first", second.Action),
+		Fix:     fmt.Sprintf("put %s before %s", wait, n.lineOf(early.Barrier)),
+	})
 }

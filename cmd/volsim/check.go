@@ -22,8 +22,9 @@ func checkCommand() *cobra.Command {
 		Use:   "check FILE",
 		Short: "Run a kernel and find races, reads of unwritten memory and missing waits",
 		Long: `Check runs a kernel as run does, on one thread, and also reports data races, reads of shared or
-private memory that nothing wrote, and registers used before their load has been waited for. It
-names both sides of a race, says why nothing orders them, and suggests a fix.`,
+private memory that nothing wrote, indices that run from one shared array into another, and waits
+that are missing before a register's use or a barrier. It names both sides of a race, says why
+nothing orders them, and suggests a fix.`,
 		Example: `  volsim check reduce.cu --grid 4 --block 256
   volsim check kernel.s --json`,
 		Args: oneFile,

@@ -21,7 +21,7 @@ func nvidiaIntrinsics() []intrinsic {
 		{"reflect", "p", number(0)},
 		{"nanosleep", "w", bare(ssa.OpSleep)},
 
-		{"barrier0 barrier.n bar.sync barrier.sync barrier.cta.sync.aligned.all barrier.cta.sync.all", "+", bare(ssa.OpBarrier)},
+		{"barrier0 barrier.n bar.sync barrier.sync barrier.cta.sync.aligned.all barrier.cta.sync.all", "+", effect(orderingBarrier)},
 		{"barrier0.popc barrier0.and barrier0.or", "w", scalarResult(groupVote)},
 		{"barrier.cta.red.popc.aligned.all barrier.cta.red.and.aligned.all barrier.cta.red.or.aligned.all", "wb", scalarResult(groupVote)},
 		{"barrier.cta.red.popc.all barrier.cta.red.and.all barrier.cta.red.or.all", "wb", scalarResult(groupVote)},
@@ -138,6 +138,15 @@ func nvidiaIntrinsics() []intrinsic {
 		rows = append(rows, intrinsic{"redux.sync." + name, "ww", each(acrossLanes(combine))})
 	}
 	return append(nativeIntrinsics(), rows...)
+}
+
+// orderingBarrier also orders memory, which takes fences if IR with no triple has gone to AMD.
+func orderingBarrier(t *translator, _ *call) {
+	if t.Vendor == ssa.AMD {
+		t.fence(ssa.Release, ssa.ScopeGroup)
+		defer t.fence(ssa.Acquire, ssa.ScopeGroup)
+	}
+	t.Emit(ssa.OpBarrier, ssa.Void)
 }
 
 func warpNumber(t *translator, _ *call) *ssa.Value {

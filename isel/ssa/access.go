@@ -16,6 +16,7 @@ type Access struct {
 	Scope       Scope
 	OneSpace    bool // AMD's "-one-as" scopes order only the access's own space
 	Update      Update
+	Within      *Variable // that it must not leave; only MarkSharedAccesses sets it
 }
 
 // Ordering is the strength of an atomic access or a fence.

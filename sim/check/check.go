@@ -1,6 +1,7 @@
-// Package check watches a launch for three faults that a GPU lets pass in silence: data races
-// (race.go, on the order that order.go keeps), uses of memory that nothing wrote (unwritten.go), and
-// uses of a register that a load has yet to fill (waits.go). It reports facts; its caller words them.
+// Package check watches a launch for faults that a GPU lets pass in silence: data races (race.go, on
+// the order that order.go keeps), uses of memory that nothing wrote (unwritten.go), indices that leave
+// a shared variable (bounds.go), and waits that are missing before a register is used (waits.go) or
+// before a barrier (barrier.go). It reports facts; its caller words them.
 package check
 
 import (
@@ -28,7 +29,8 @@ type Meaning struct {
 	Order       micro.Order // of an atomic access or a fence
 	Scope       micro.Scope
 	Moves       Cargo
-	WarpBarrier bool // the wave's lanes meet just before it
+	Within      Extent // the shared variable that an access is meant for
+	WarpBarrier bool   // the wave's lanes meet just before it
 }
 
 // Cargo is what a load is known to fetch. It tells padding from data that is missing.
@@ -53,10 +55,12 @@ type Side struct {
 // Report is what a launch did wrong, each list in the order found.
 type Report struct {
 	*sim.Result
-	Memory       *sim.Memory
-	Races        []Race
-	Unwritten    []UnwrittenRead
-	MissingWaits []MissingWait
+	Memory        *sim.Memory
+	Races         []Race
+	Unwritten     []UnwrittenRead
+	MissingWaits  []MissingWait
+	EarlyBarriers []EarlyBarrier
+	Overruns      []Side // accesses outside their Meaning's Within
 	// The bytes of global memory that were touched, in whole pages, and the bytes spent on tracking them.
 	TouchedBytes, ShadowBytes int64
 }
@@ -98,10 +102,11 @@ type checker struct {
 // group is the checker's side of a sim.Group, and like it serves one work-group after another.
 type group struct {
 	groupOrder
-	index   int64
-	waves   []*wave
-	pages   []*page // of shared memory
-	written ledger
+	index    int64
+	waves    []*wave
+	pages    []*page // of shared memory
+	written  ledger
+	unwaited []underWay // as the last barrier opened
 }
 
 type wave struct {
@@ -129,6 +134,7 @@ func (c *checker) Group(from *sim.Group, event sim.GroupEvent) {
 		c.start(from)
 	case sim.BarrierPassed:
 		c.groups[from].passBarrier()
+		c.groups[from].gatherUnwaited()
 	case sim.GroupEnded:
 	}
 }
@@ -144,7 +150,7 @@ func (c *checker) start(from *sim.Group) {
 		}
 		c.groups[from], c.report.Memory, c.shadow.groups = g, from.Memory(), append(c.shadow.groups, g)
 	}
-	g.index, g.groupOrder = from.Index, groupOrder{}
+	g.index, g.groupOrder, g.unwaited = from.Index, groupOrder{}, nil
 	g.written.reset()
 	for _, p := range g.pages {
 		p.reset()
@@ -172,7 +178,9 @@ func (c *checker) before(w *wave, op *micro.Op, pc int32) {
 		}
 		return
 	}
-	if w.flight.busy() {
+	if op.Inst < 0 { // a service stands for a function, which would wait for everything
+		w.flight.land()
+	} else if w.flight.busy() {
 		c.checkWaits(w)
 	}
 	if w.taints.count > 0 {
@@ -180,6 +188,7 @@ func (c *checker) before(w *wave, op *micro.Op, pc int32) {
 	}
 	if op.Code == micro.Barrier || op.Code == micro.Arrive {
 		c.arrive(w, op)
+		w.flight.outlast(c.site)
 	} else if op.Code == micro.Print {
 		c.checkPrinted(w, op)
 	}
@@ -196,11 +205,14 @@ func (c *checker) Access(from *sim.Wave, a *sim.Access) {
 	if shared != 0 && a.Op.Space == micro.Flat {
 		w.flight.divert(c.site, shared == a.Lanes)
 	}
+	if c.site.Within.Size > 0 {
+		c.checkBounds(w, a, shared)
+	}
 	if shared|private != 0 || w.taints.count > 0 {
 		c.checkWritten(w, a)
 	}
 	if lanes := a.Lanes &^ private; lanes != 0 {
-		c.checkRaces(w, a, lanes)
+		c.checkRaces(w, a, lanes, shared != 0)
 	}
 }
 

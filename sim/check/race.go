@@ -54,7 +54,7 @@ type visit struct {
 	page    *page
 }
 
-func (c *checker) checkRaces(w *wave, a *sim.Access, lanes uint64) {
+func (c *checker) checkRaces(w *wave, a *sim.Access, lanes uint64, someShared bool) {
 	s, objects := c.site, c.report.Memory.Objects
 	first := bits.TrailingZeros64(lanes)
 	if objects[a.Address[first]>>32].ReadOnly && (lanes == 1<<first || a.Op.Space == micro.Constant) {
@@ -70,6 +70,9 @@ func (c *checker) checkRaces(w *wave, a *sim.Access, lanes uint64) {
 	}
 	e.time = w.group.now
 	v, base, at := visit{checker: c, w: w}, c.shadow.add(e), ^uint64(0)
+	if someShared && w.flight.queue >= 0 {
+		w.flight.noteShared(a.Op, e, base)
+	}
 	if a.Op.Dst.Place == micro.InWord { // a scalar load is made for the lanes that are active
 		a.Address[bits.TrailingZeros64(w.Exec())%64], lanes = a.Address[0], w.Exec()&-w.Exec()
 	}
@@ -88,7 +91,7 @@ func (c *checker) checkRaces(w *wave, a *sim.Access, lanes uint64) {
 				v.page.fit(offset, size)
 			}
 			width, index := 1<<v.page.shift, offset>>v.page.shift
-			if s.class != plainRead || !v.readsSettled(index) {
+			if s.class != plainRead || len(w.group.unwaited) > 0 || !v.readsSettled(index) {
 				v.cell(index, done == 0, a.Op.Code == micro.Store && v.page.store(offset, stored[done:done+width]))
 			}
 			done, v.address = done+width, v.address+uint64(width)
@@ -189,6 +192,8 @@ func (v *visit) cell(index int, isFirst, sameValue bool) {
 		for _, other := range p.cell(k, index) {
 			if other != 0 && !v.follows(other) && !v.isExcused(other, index, sameValue) {
 				v.noteRace(other)
+			} else if other != 0 && len(v.w.group.unwaited) > 0 && !sameValue {
+				v.checkUnwaited(other)
 			}
 		}
 	}

@@ -26,7 +26,7 @@ type site struct {
 	guesses   bool  // a compare-and-swap follows this load, and tries again if it was stale
 	overtakes bool  // this read ran ahead of a store that it races with
 
-	readsUnwritten, missesWait bool // and has been reported
+	readsUnwritten, missesWait, overruns bool // and has been reported
 }
 
 // class sorts accesses by what they may conflict with. Strong ones are volatile or atomic.

@@ -21,6 +21,7 @@ type flight struct {
 	queue   int // of the current instruction, or -1
 	waiting int // how many queues hold a load
 
+	shared    []underWay // the accesses to shared memory that may not be complete
 	lastStore uint64
 	drained   bool // no vector store was in flight as the current instruction began
 }
@@ -42,7 +43,7 @@ func (f *flight) land() {
 	for i := range f.queues {
 		f.queues[i].completed = f.queues[i].issued
 	}
-	f.queue, f.waiting = -1, 0
+	f.queue, f.waiting, f.shared = -1, 0, f.shared[:0]
 }
 
 func (f *flight) begin(inst *micro.Inst) {
@@ -96,10 +97,6 @@ func (f *flight) fill(s *site, queue int) {
 
 func (c *checker) checkWaits(w *wave) {
 	f, s := &w.flight, c.site
-	if s.op.Inst < 0 { // a service stands for a function, which would wait for everything
-		f.land()
-		return
-	}
 	if f.filling == nil {
 		f.filling = make([]filling, c.Program.Words+c.Program.Rows)
 	}
