@@ -43,7 +43,7 @@ func Buffer[T Number](data []T) Arg {
 	for element.Size() < size {
 		element++
 	}
-	return Arg{Arg: sim.Arg{Kind: sim.BufferArg, Bytes: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), size*len(data))}, Element: element}
+	return Arg{Kind: sim.BufferArg, Bytes: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), size*len(data)), Element: element}
 }
 
 // Value passes a scalar, or a vector's or struct's numbers, by value.
@@ -54,7 +54,7 @@ func Value[T Number](numbers ...T) Arg {
 }
 
 // SharedBuffer passes a pointer to that much of each group's shared memory.
-func SharedBuffer(bytes int) Arg { return Arg{Arg: sim.Arg{Kind: sim.SharedArg, Shared: bytes}} }
+func SharedBuffer(bytes int) Arg { return Arg{Kind: sim.SharedArg, Shared: bytes} }
 
 // ArgLimits say what ParseArgs may do.
 type ArgLimits struct {

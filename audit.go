@@ -140,7 +140,7 @@ func auditedKernel(ctx context.Context, file, assembly *File, options Options) (
 			return nil, nil, err
 		}
 		for _, param := range source.Module.Func(options.Kernel).Signature.Params {
-			sized = append(sized, Arg{Arg: sim.Arg{Bytes: make([]byte, min(param.Size, sim.MaxPrivateBytes))}})
+			sized = append(sized, Arg{Bytes: make([]byte, min(param.Size, sim.MaxPrivateBytes))})
 		}
 		options.Kernel = source.Target.symbol(options.Kernel)
 	}

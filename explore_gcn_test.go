@@ -146,9 +146,10 @@ rest:	%s
 
 func TestGCNCountersAndScalarCache(t *testing.T) {
 	const (
-		store      = "global_store_dword v1, v2, s[4:5];"
-		raise      = ";s_waitcnt vmcnt(1); global_store_dword v1, v2, s[4:5] offset:4"
-		receive    = "global_load_dword v6, v1, s[4:5] offset:4 glc; s_waitcnt vmcnt(0); global_load_dword v7, v1, s[4:5] glc; s_waitcnt vmcnt(0); global_store_dwordx2 v1, v[6:7], s[4:5] offset:8"
+		store   = "global_store_dword v1, v2, s[4:5];"
+		raise   = ";s_waitcnt vmcnt(1); global_store_dword v1, v2, s[4:5] offset:4"
+		receive = "global_load_dword v6, v1, s[4:5] offset:4 glc; s_waitcnt vmcnt(0); global_load_dword v7, v1, s[4:5] glc; s_waitcnt vmcnt(0); " +
+			"global_store_dwordx2 v1, v[6:7], s[4:5] offset:8"
 		share      = "ds_write_b32 v1, v2;"
 		meet       = ";s_waitcnt lgkmcnt(1); s_barrier"
 		readShared = "s_barrier; ds_read_b32 v6, v1; s_waitcnt lgkmcnt(0); v_add_u32 v6, 1, v6; global_store_dword v1, v6, s[4:5]"
@@ -187,7 +188,8 @@ func TestGCNCountersAndScalarCache(t *testing.T) {
 
 func TestExploreRefusesSplitGroups(t *testing.T) {
 	text := strings.Replace(twoWaves("gfx942", "", ""), ".end_amdhsa", ".amdhsa_tg_split 1\n.end_amdhsa", 1)
-	if _, err := volsim.Explore(t.Context(), compiledGCN(t, text), volsim.Launch{}, volsim.ExploreOptions{}); err == nil || !strings.HasPrefix(err.Error(), "k.s:4: cannot explore") {
+	_, err := volsim.Explore(t.Context(), compiledGCN(t, text), volsim.Launch{}, volsim.ExploreOptions{})
+	if err == nil || !strings.HasPrefix(err.Error(), "k.s:4: cannot explore") {
 		t.Errorf("got %v", err)
 	}
 }

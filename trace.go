@@ -81,7 +81,7 @@ func (k *Kernel) Trace(ctx context.Context, launch Launch, wave int64) (*Trace, 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	t := &tracer{
-		Trace:  Trace{Lanes: k.Code.Lanes, Waves: perGroup * int64(launch.Grid[0]*launch.Grid[1]*launch.Grid[2]), Rows: []TraceRow{}, Steps: []TraceStep{}},
+		Lanes: k.Code.Lanes, Waves: perGroup * int64(launch.Grid[0]*launch.Grid[1]*launch.Grid[2]), Rows: []TraceRow{}, Steps: []TraceStep{},
 		kernel: k, names: k.nameMemory(launch), stop: stop, mentions: map[int][]micro.Mention{}, index: map[TraceRow]int{}, known: map[int][]string{},
 	}
 	if perGroup > 0 && (wave < 0 || wave >= t.Waves) {

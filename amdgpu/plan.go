@@ -42,7 +42,7 @@ const (
 func (m *module) makePlans() {
 	m.graph, m.plans = callgraph.Build(m.source), map[*ssa.Func]*plan{}
 	for _, node := range m.graph {
-		p := &plan{Node: node, source: node.Func, Figures: mir.Figures{Name: node.Func.Name, Kernel: node.Func.Kernel}}
+		p := &plan{Node: node, source: node.Func, Name: node.Func.Name, Kernel: node.Func.Kernel}
 		m.plans[p.source], m.order = p, append(m.order, p)
 		for v := range p.source.Values {
 			p.dynamicStack = p.dynamicStack || v.Op >= ssa.OpStackAlloc && v.Op <= ssa.OpStackRestore

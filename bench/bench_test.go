@@ -211,7 +211,7 @@ func TestCompareTellsChangeFromNoise(t *testing.T) {
 	report := func(name string, scratch int, simulator, compile float64) *Report {
 		around := func(x float64) Stat { return summarise([]float64{x - 2, x - 1, x, x, x + 1, x + 2}) }
 		measured := map[Metric]Stat{ScratchInstructions: exactly(scratch), SimulatorSeconds: around(simulator), CompileSeconds: around(compile)}
-		return &Report{Rows: []Row{{Case: Case{Name: "same"}, Metrics: measured}, {Case: Case{Name: name}}}}
+		return &Report{Rows: []Row{{Name: "same", Metrics: measured}, {Name: name}}}
 	}
 	text := report("added", 101, 10, 13).Compare(report("dropped", 100, 20, 10), false)
 	for _, want := range []string{`same +\+1\.0% +-50\.0% +~\n`, `added +new\n`, `not run: 1`} {

@@ -167,7 +167,7 @@ func (r *runner) sweep(ctx context.Context, w Workload, target string, macros []
 		}
 		for _, options.Kernel = range names {
 			c.Kernel, c.Target = options.Kernel, options.Target
-			r.sweepKernels(ctx, trial{runner: r, Row: Row{Case: c}, workload: w, options: options, launchFlags: launch}, file)
+			r.sweepKernels(ctx, trial{runner: r, Case: c, workload: w, options: options, launchFlags: launch}, file)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package nvptx
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/volsim/volsim/isel/mir"
@@ -29,7 +30,7 @@ func (f *function) inline(call *ssa.Value) {
 		return mir.Named(ssa.AssemblyOperand(n)), ssa.AssemblyType(part.Bits)
 	}
 	f.directive("{")
-	for n, part := range append(results[:len(results):len(results)], call.Signature.Parts()...) {
+	for n, part := range append(slices.Clip(results), call.Signature.Parts()...) {
 		to, t := register(n, part)
 		switch f.directive(".reg .%s %s;", t, to.Name); {
 		case n < len(results):

@@ -64,7 +64,7 @@ func Run(ctx context.Context, source *volsim.Source, options Options, budgets []
 	symbol, _ := source.FindKernel(options.Kernel) // Optimise has found it
 	sweep := &Sweep{Kernel: volsim.SourceName(symbol), Target: source.Target.String(), Estimate: source.Target.PTX != nil, Findings: []volsim.Finding{}}
 	for _, budget := range budgets {
-		sweep.Rows = append(sweep.Rows, &Row{Budget: Budget{Asked: budget}})
+		sweep.Rows = append(sweep.Rows, &Row{Asked: budget})
 	}
 	parallel.Each(sweep.Rows, func(row *Row) {
 		var s *subject
@@ -130,7 +130,7 @@ func (s *Sweep) conclude(source *volsim.Source) error {
 			s.Findings = row.findings
 			return nil
 		case row.result != first.result:
-			s.Findings = append(s.Findings, volsim.Finding{Kind: DifferentResult, Place: volsim.Place{File: source.Name}, Message: fmt.Sprintf(
+			s.Findings = append(s.Findings, volsim.Finding{Kind: DifferentResult, File: source.Name, Message: fmt.Sprintf(
 				"the results at budgets %d and %d differ; volsim check looks for a race or a read of unwritten memory", first.Asked, row.Asked)})
 			return nil
 		}

@@ -301,7 +301,8 @@ func (w *Wave) fail(kind FindingKind, lanes uint64, message string) {
 
 func eachLane(lanes uint64) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; lanes != 0 && yield(bits.TrailingZeros64(lanes)&63); lanes &= lanes - 1 {
+		for lanes != 0 && yield(bits.TrailingZeros64(lanes)&63) {
+			lanes &= lanes - 1
 		}
 	}
 }

@@ -74,7 +74,7 @@ const offsetTableName = "(global offset table)"
 func Program(module *asm.Module, options Options) (program *micro.Program, err error) {
 	defer diag.Catch(&err)
 	d := &decoder{
-		Composer: micro.Composer{Builder: micro.NewBuilder(isa.WaveSize, micro.Masked)}, module: module, chip: module.Chip, trees: trees{},
+		Builder: micro.NewBuilder(isa.WaveSize, micro.Masked), module: module, chip: module.Chip, trees: trees{},
 		labels: map[string]micro.Label{}, variables: map[string]int{}, offsets: map[string]int{},
 	}
 	d.evaluator = module.Evaluator(func(name string) int64 { return int64(d.address(name)) })

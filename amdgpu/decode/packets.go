@@ -13,8 +13,7 @@ type addresses struct{ Dispatch, Queue, Kernarg uint64 }
 // flat addresses. It lets a kernel's IR see what its assembly would.
 func Packets(s *micro.Setup, codeObjectVersion int) (dispatch, queue, kernarg, hidden uint64) {
 	// The hidden arguments of version 4 are offsets and pointers to services, all zero here.
-	e := entryPoint{isFunction: codeObjectVersion != 4}
-	e.SharedSize = s.SharedBytes - s.DynamicShared
+	e := entryPoint{isFunction: codeObjectVersion != 4, SharedSize: s.SharedBytes - s.DynamicShared}
 	p := e.packets(s, len(s.Args))
 	return p.Dispatch, p.Queue, p.Kernarg, p.Kernarg + uint64(round.Up(len(s.Args), 8))
 }

@@ -170,7 +170,7 @@ type spacer struct {
 }
 
 func insertNops(chip *isa.Chip, code []isa.Inst) []isa.Inst {
-	s := spacer{pair: pair{chip: chip}, code: code, blocks: isa.Blocks(code), traits: make([]trait, len(code)), nops: make([]uint8, len(code))}
+	s := spacer{chip: chip, code: code, blocks: isa.Blocks(code), traits: make([]trait, len(code)), nops: make([]uint8, len(code))}
 	for i := range code {
 		s.traits[i] = traits(&code[i])
 	}

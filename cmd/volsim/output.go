@@ -70,7 +70,8 @@ func (s *saves) bind(command *cobra.Command) {
 type launched interface{ Plain() *volsim.Result }
 
 // launchAndSave makes a launch that shows its progress, and saves its results.
-func launchAndSave[R launched](command *cobra.Command, kernel *volsim.Kernel, launch volsim.Launch, s saves, run func(context.Context, volsim.Launch) (R, error)) (result R, err error) {
+func launchAndSave[R launched](command *cobra.Command, kernel *volsim.Kernel, launch volsim.Launch, s saves,
+	run func(context.Context, volsim.Launch) (R, error)) (result R, err error) {
 	if err := s.check(kernel, launch); err != nil {
 		return result, err
 	}

@@ -51,7 +51,7 @@ func promoteSlots(o *optimiser) (changed bool) {
 
 // PromoteSlots runs this pass alone, which turns variables that are kept in slots into SSA.
 func PromoteSlots(m *ssa.Module, f *ssa.Func) {
-	promoteSlots(&optimiser{Builder: ssa.Builder{Func: f}, module: m, log: &Log{events: map[int32][]Event{}}})
+	promoteSlots(&optimiser{Func: f, module: m, log: &Log{events: map[int32][]Event{}}})
 }
 
 // cutPoints gives, for each slot, the offsets at which it is to be cut, or nil if it must stay.

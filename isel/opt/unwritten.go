@@ -15,7 +15,7 @@ func KeepUnwrittenLoads(m *ssa.Module) map[int32]bool {
 		if len(f.Slots) == 0 {
 			continue
 		}
-		o := &optimiser{Builder: ssa.Builder{Func: f}, module: m}
+		o := &optimiser{Func: f, module: m}
 		loads := unwrittenLoads(f, o.cutPoints())
 		for _, block := range f.Blocks {
 			if !slices.ContainsFunc(block.Values, func(v *ssa.Value) bool { return loads[v] }) {

@@ -48,7 +48,7 @@ type translator struct {
 }
 
 func (m *module) translator(f *function) *translator {
-	return &translator{module: m, Builder: ssa.Builder{Func: f.Func, At: f.Pos}, function: f, addressHighBits: f.addressHighBits, inst: &parse.Inst{}}
+	return &translator{module: m, Func: f.Func, At: f.Pos, function: f, addressHighBits: f.addressHighBits, inst: &parse.Inst{}}
 }
 
 func (t *translator) expect(holds bool, complaint string) {

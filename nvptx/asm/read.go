@@ -29,7 +29,7 @@ type reader struct {
 func Read(text string) (module *Module, err error) {
 	defer diag.Catch(&err)
 	r := &reader{
-		scanner:   scanner{text: strings.TrimPrefix(text, "\uFEFF"), line: 1},
+		text: strings.TrimPrefix(text, "\uFEFF"), line: 1,
 		module:    &Module{Files: map[int]string{}},
 		mnemonics: map[string]*isa.Mnemonic{},
 	}

@@ -19,7 +19,7 @@ type outliner struct {
 func outline(source *asm.Function) *ssa.Func {
 	f := &ssa.Func{Name: source.Name, Signature: &ssa.Signature{}, Pos: ssa.Pos{Line: int32(source.Line)}}
 	f.Kernel = source.Kernel
-	o := &outliner{Builder: ssa.Builder{Func: f, Block: f.NewBlock(""), At: f.Pos}, source: source, blocks: map[int]*ssa.Block{}}
+	o := &outliner{Func: f, Block: f.NewBlock(""), At: f.Pos, source: source, blocks: map[int]*ssa.Block{}}
 	for range source.Registers {
 		f.Slots = append(f.Slots, ssa.Slot{Size: 8, Align: 8})
 	}

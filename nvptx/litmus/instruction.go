@@ -14,7 +14,7 @@ const barrierCount = 16
 // instruction translates one cell of the table.
 func (p *parser) instruction(t *thread) {
 	first := p.word("an instruction")
-	s := statement{Origin: Origin{Line: first.line}}
+	s := statement{Line: first.line}
 	name, rest, _ := strings.Cut(first.text, ".")
 	m := &modifiers{first, rest}
 	switch {

@@ -111,7 +111,7 @@ func Read(text string) (_ *Test, err error) {
 	if len(text) > MaxBytes {
 		diag.Failf(0, "a litmus test can have at most %d KiB", MaxBytes>>10)
 	}
-	p := &parser{scanner: scanner{text: text, line: 1}, symbols: map[string]int{}, starts: map[string]int64{}}
+	p := &parser{text: text, line: 1, symbols: map[string]int{}, starts: map[string]int64{}}
 	p.Name = p.header()
 	p.startingValues()
 	p.columns()

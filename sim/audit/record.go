@@ -107,7 +107,7 @@ func (r *recorder) Group(g *sim.Group, event sim.GroupEvent) {
 		}
 		started := &group{polls: map[poll]int{}}
 		for local := range len(g.Waves) * r.Program.Lanes {
-			started.items = append(started.items, &item{Who: interp.Who{Group: g.Index, Local: local}, cut: true, wave: g.Waves[local/r.Program.Lanes]})
+			started.items = append(started.items, &item{Group: g.Index, Local: local, cut: true, wave: g.Waves[local/r.Program.Lanes]})
 		}
 		r.groups[g.Index] = started
 	case sim.BarrierPassed:

@@ -32,7 +32,7 @@ type match struct {
 }
 
 func (a *auditor) newWalk(it *item, l *layout) *walk {
-	return &walk{matcher: matcher{auditor: a, item: it, cursor: &cursor{taken: make([]bool, len(it.events))}}, layout: l}
+	return &walk{auditor: a, item: it, cursor: &cursor{taken: make([]bool, len(it.events))}, layout: l}
 }
 
 // run goes on to the end. It places the objects that it meets or, if it is only a trial, passes over their steps.

@@ -44,9 +44,9 @@ type folder struct {
 }
 
 func (f *folder) solve() {
-	start := make(knowledge, f.Words)
+	start := make(knowledge, f.Words, f.Words+f.Rows)
 	if f.Control != micro.Masked {
-		start = append(start, make(knowledge, f.Rows)...)
+		start = start[:cap(start)]
 		for r := f.Registers(micro.LocalID, 1).First; r < f.Registers(micro.LaneID, 1).End; r++ {
 			start[r] = varying
 		}

@@ -25,7 +25,7 @@ func (m *Machine) service(it *Item, callee *ssa.Func, args []value) []value {
 	}
 	switch name := callee.Name; {
 	case callee.Assembly != "":
-		panic(stop{diag.Errorf(int(it.at().Pos.Line), "the reference interpreter cannot run this inline PTX, or this intrinsic that is one instruction of it; docs/audit.md lists what it can")})
+		panic(stop{diag.Errorf(int(it.at().Pos.Line), "the reference interpreter cannot run this inline PTX or intrinsic; docs/audit.md lists what it can")})
 	case name == "vprintf" && len(args) == 2:
 		text, result := sim.Printf(read, args[0].bits, args[1].bits)
 		if m.printedBytes += len(text); m.printedBytes <= sim.MaxPrinted {

@@ -31,7 +31,7 @@ func (p *pool) take(width int, fresh func(int) Operand) Operand {
 
 // NewBuilder starts a program for waves of so many lanes.
 func NewBuilder(lanes int, control Control) *Builder {
-	return &Builder{inst: -1, Program: Program{Lanes: lanes, Control: control, Labels: []int32{-1}, Rows: fixedRows, Words: fixedWords}}
+	return &Builder{inst: -1, Lanes: lanes, Control: control, Labels: []int32{-1}, Rows: fixedRows, Words: fixedWords}
 }
 
 // NewRows reserves n neighbouring rows and returns the first.

@@ -157,17 +157,17 @@ func (l *lexer) bareToken() (kind tokenKind, end int) {
 	case c == '$':
 		return comdat, l.nameEnd(l.at + 1)
 	case c == 'i' && isDigit(second): // LLVM needs no space in "i32addrspace"
-		return word, l.digitsEnd(l.at+1)
+		return word, l.digitsEnd(l.at + 1)
 	case isLetter(c) || c == '.' || c == '_':
 		return word, end
 	case c == '0' && second == 'x':
 		return float, end
 	case isDigit(c) || (c == '-' || c == '+') && isDigit(second):
-		if end = l.digitsEnd(l.at+1); l.peekByte(end) != '.' {
+		if end = l.digitsEnd(l.at + 1); l.peekByte(end) != '.' {
 			return integer, end
 		}
-		if end = l.digitsEnd(end+1); l.peekByte(end)|0x20 == 'e' && end+1 < len(l.text) {
-			end = l.digitsEnd(end+2)
+		if end = l.digitsEnd(end + 1); l.peekByte(end)|0x20 == 'e' && end+1 < len(l.text) {
+			end = l.digitsEnd(end + 2)
 		}
 		return float, end
 	}

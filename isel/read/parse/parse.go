@@ -95,9 +95,9 @@ func Text(text string) (file *File, err error) {
 		diag.Failf(0, "this is LLVM bitcode, not text; name the file .bc")
 	}
 	r := respeller{
-		lexer: lexer{text: strings.TrimPrefix(text, "\uFEFF"), line: 1},
-		file:  &File{nodes: map[string]string{}, sources: map[string]Source{}},
-		out:   make([]byte, 0, len(text)*3/4), outLine: 1, bodies: map[string]int{}, roles: roles(),
+		text: strings.TrimPrefix(text, "\uFEFF"), line: 1,
+		file: &File{nodes: map[string]string{}, sources: map[string]Source{}},
+		out:  make([]byte, 0, len(text)*3/4), outLine: 1, bodies: map[string]int{}, roles: roles(),
 	}
 	r.module()
 	r.file.Module = r.parse()
