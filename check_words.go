@@ -94,8 +94,8 @@ func isName(name string) bool { return strings.Trim(name, "0123456789") != "" }
 // variableName drops the function that a source's variable is declared in.
 func variableName(symbol string) string {
 	name := strings.ReplaceAll(SourceName(symbol), "_$_", ".")
-	if at := strings.LastIndex(name, ")::"); at >= 0 {
-		return name[at+len(")::"):]
+	if _, after, ok := strings.CutLast(name, ")::"); ok {
+		return after
 	}
 	return name
 }
