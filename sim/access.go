@@ -3,6 +3,7 @@ package sim
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -42,7 +43,7 @@ func (w *Wave) transfer(op *micro.Op) *Access {
 	if op.Dst.Place == micro.InWord {
 		a.Lanes = 1
 	}
-	switch {
+	switch a.listed = t.active.of(a.Lanes); {
 	case w.moveSlot(a):
 	case a.Lanes == 0 || !w.locate(a):
 		a.Lanes = 0
@@ -61,6 +62,14 @@ func (w *Wave) transfer(op *micro.Op) *Access {
 		observer.Access(w, a)
 	}
 	return a
+}
+
+func (a *Access) eachLane(yield func(int) bool) {
+	for _, i := range a.listed {
+		if !yield(int(i & 63)) {
+			return
+		}
+	}
 }
 
 // moveSlot makes an access that moves whole rows of private memory, as a spill does, if it is one.
@@ -92,30 +101,20 @@ func (w *Wave) moveSlot(a *Access) bool {
 // locate works out the lanes' flat addresses and reports whether they are all good.
 func (w *Wave) locate(a *Access) bool {
 	op := a.Op
-	low, high, index := w.read(op.A, 0), &zeroRow, w.read(op.B, 2)
-	var aperture uint64
-	switch op.Space {
-	case micro.Shared:
-		aperture = micro.SharedAperture << 32
-	case micro.Private:
-		aperture = micro.PrivateAperture << 32
-	default:
-		high = w.read(op.A.Next(1), 1)
-	}
 	var alignment uint64
 	if op.Aligned || op.Code == micro.Atomic {
 		alignment = uint64(op.Size&-op.Size - 1)
 	}
 	// Usually all lanes are in one object, and then the highest address speaks for all.
-	everyBit, anyBits, highest := addUp(a, low, high, index, aperture)
+	lowest, anyBits, highest := w.addUp(a)
 	private := highest>>32 == micro.PrivateAperture
 	a.wholeWords = op.Size >= 4 && anyBits%4 == 0
-	if a.object = nil; everyBit>>32 == anyBits>>32 && anyBits&alignment == 0 && w.holds(op, highest) {
+	if a.object = nil; lowest>>32 == anyBits>>32 && anyBits&alignment == 0 && w.holds(op, highest) {
 		a.object = w.state.Regions[highest>>32].Bytes
 	} else if good, somePrivate := w.holdsAll(a); good && anyBits&alignment == 0 {
 		private = somePrivate
 	} else {
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			address := a.Address[i]
 			if inside := w.holds(op, address); !inside || address&alignment != 0 {
 				w.fault(op, i, address, inside)
@@ -130,17 +129,41 @@ func (w *Wave) locate(a *Access) bool {
 	return true
 }
 
-// addUp forms the lanes' flat addresses, and sums them up. Within an aperture an address wraps at 32 bits.
-func addUp(a *Access, low, high, index *lane.Row, aperture uint64) (everyBit, anyBits, highest uint64) {
-	offset, kept := uint64(a.Op.Offset), ^uint64(0)
-	if everyBit = kept; aperture != 0 {
-		kept >>= 32
+// addUp forms the lanes' flat addresses. They are all in one object if lowest and anyBits name the same.
+func (w *Wave) addUp(a *Access) (lowest, anyBits, highest uint64) {
+	op, aperture := a.Op, apertures[a.Op.Space]
+	switch {
+	case aperture != 0 && op.A.PerLane() && op.B.PerLane():
+		sum, x, y := &w.worker.result[0], w.read(op.A, 0), w.read(op.B, 1)
+		for i := range a.eachLane {
+			sum[i] = x[i] + y[i]
+		}
+		return addIndices(a, aperture, sum, uint32(op.Offset))
+	case aperture != 0 && op.A.PerLane():
+		return addIndices(a, aperture, w.read(op.A, 0), uint32(w.Scalar(op.B, 1))+uint32(op.Offset))
+	case aperture != 0:
+		return addIndices(a, aperture, w.read(op.B, 0), uint32(w.Scalar(op.A, 1))+uint32(op.Offset))
+	case !op.A.PerLane() && op.Offset >= 0:
+		return addIndices(a, w.Scalar(op.A, 2)+uint64(op.Offset), w.read(op.B, 0), 0)
 	}
-	for i := range eachLane(a.Lanes) {
-		address := (uint64(low[i])|uint64(high[i])<<32+uint64(index[i])+offset)&kept | aperture
-		a.Address[i], everyBit, anyBits, highest = address, everyBit&address, anyBits|address, max(highest, address)
+	low, high, index, offset := w.read(op.A, 0), w.read(op.A.Next(1), 1), w.read(op.B, 2), uint64(op.Offset)
+	lowest = math.MaxUint64
+	for i := range a.eachLane {
+		address := uint64(low[i]) | uint64(high[i])<<32 + uint64(index[i]) + offset
+		a.Address[i], lowest, anyBits, highest = address, lowest&address, anyBits|address, max(highest, address)
 	}
-	return everyBit, anyBits, highest
+	return lowest, anyBits, highest
+}
+
+var apertures = [micro.Spaces]uint64{micro.Shared: micro.SharedAperture << 32, micro.Private: micro.PrivateAperture << 32}
+
+// addIndices is addUp for one base. The sum of an index and the bias wraps at 32 bits.
+func addIndices(a *Access, base uint64, indices *lane.Row, bias uint32) (lowest, anyBits, highest uint64) {
+	for i := range a.eachLane {
+		address := base + uint64(indices[i]+bias)
+		a.Address[i], anyBits, highest = address, anyBits|address, max(highest, address)
+	}
+	return base, anyBits, highest
 }
 
 // holds reports whether an access may be made at an address, growing the stack if that helps.
@@ -165,7 +188,7 @@ func (w *Wave) holds(op *micro.Op, address uint64) bool {
 func (w *Wave) holdsAll(a *Access) (good, somePrivate bool) {
 	regions, stack, stores := w.state.Regions, 4*len(w.state.Private)/w.lanes, oneIf(a.Op.Code != micro.Load)
 	var bad, private int
-	for i := range eachLane(a.Lanes) {
+	for i := range a.eachLane {
 		address := a.Address[i]
 		if a.Op.Space != micro.Flat || address>>32 >= uint64(len(regions)) {
 			return false, false
@@ -225,7 +248,7 @@ func (w *Wave) load(a *Access) {
 	}
 	for at := 0; at < size; at += 4 {
 		data := &a.Data[at/4]
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			if address := a.Address[i] + uint64(at); a.wholeWords {
 				data[i] = *w.hostWord(address, i)
 			} else {
@@ -238,15 +261,15 @@ func (w *Wave) load(a *Access) {
 func (w *Wave) store(a *Access) {
 	size := int(a.Op.Size)
 	if size < 4 {
-		for i := range eachLane(a.Lanes) {
-			a.Data[0][i] &= 1<<(8*size) - 1
+		for i := range a.eachLane {
+			a.Data[0][i] &= lowBytes(size)
 		}
 	}
 	if a.object != nil && w.probe == nil {
 		scatter(a, size)
 		return
 	}
-	for i := range eachLane(a.Lanes) {
+	for i := range a.eachLane {
 		for at := 0; at < size; at += 4 {
 			address, value := a.Address[i]+uint64(at), a.Data[at/4&15][i]
 			if w.probe != nil && address>>32 != micro.PrivateAperture && w.loadWord(address, min(size, 4), i) != value {
@@ -266,22 +289,22 @@ func gather(a *Access, size int) {
 	object, data := a.object, &a.Data
 	switch size {
 	case 1:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			data[0][i] = uint32(*valueAt[uint8](object, a.Address[i]))
 		}
 	case 2:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			data[0][i] = uint32(*valueAt[uint16](object, a.Address[i]))
 		}
 	case 16:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			quad := valueAt[[4]uint32](object, a.Address[i])
 			data[0][i], data[1][i], data[2][i], data[3][i] = quad[0], quad[1], quad[2], quad[3]
 		}
 	default:
 		for word := range size / 4 {
 			row, object := &data[word], object[4*word:]
-			for i := range eachLane(a.Lanes) {
+			for i := range a.eachLane {
 				row[i] = *valueAt[uint32](object, a.Address[i])
 			}
 		}
@@ -293,24 +316,24 @@ func scatter(a *Access, size int) {
 	object, data := a.object, &a.Data
 	switch size {
 	case 1:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			*valueAt[uint8](object, a.Address[i]) = uint8(data[0][i])
 		}
 	case 2:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			*valueAt[uint16](object, a.Address[i]) = uint16(data[0][i])
 		}
 	case 4:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			*valueAt[uint32](object, a.Address[i]) = data[0][i]
 		}
 	case 16:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			quad := valueAt[[4]uint32](object, a.Address[i])
 			quad[0], quad[1], quad[2], quad[3] = data[0][i], data[1][i], data[2][i], data[3][i]
 		}
 	default:
-		for i := range eachLane(a.Lanes) {
+		for i := range a.eachLane {
 			for word := range size / 4 {
 				*valueAt[uint32](object, a.Address[i]+uint64(4*word)) = data[word&15][i]
 			}
@@ -328,6 +351,8 @@ func (w *Wave) privateByte(offset uint32, laneID int) (*uint32, uint32) {
 	return &w.state.Private[int(offset/4)*w.lanes+laneID], offset % 4 * 8
 }
 
+func lowBytes(size int) uint32 { return math.MaxUint32 >> (uint(32-8*size) & 31) }
+
 // loadWord reads up to four bytes at a good address.
 func (w *Wave) loadWord(address uint64, size, laneID int) (value uint32) {
 	if address>>32 != micro.PrivateAperture {
@@ -340,8 +365,8 @@ func (w *Wave) loadWord(address uint64, size, laneID int) (value uint32) {
 			return uint32(bytes[0])
 		}
 	}
-	if word, shift := w.privateByte(uint32(address), laneID); size == 4 && shift == 0 {
-		return *word
+	if word, shift := w.privateByte(uint32(address), laneID); int(shift)+8*size <= 32 {
+		return *word >> shift & lowBytes(size)
 	}
 	for i := range uint32(size) {
 		word, shift := w.privateByte(uint32(address)+i, laneID)
@@ -362,8 +387,8 @@ func (w *Wave) storeWord(address uint64, size, laneID int, value uint32) {
 		}
 		return
 	}
-	if word, shift := w.privateByte(uint32(address), laneID); size == 4 && shift == 0 {
-		*word = value
+	if word, shift := w.privateByte(uint32(address), laneID); int(shift)+8*size <= 32 {
+		*word ^= (*word>>shift ^ value) & lowBytes(size) << shift
 		return
 	}
 	for i := range uint32(size) {
@@ -389,7 +414,7 @@ func (w *Wave) update(a *Access) {
 	op, changed := a.Op, false
 	words, kept := op.DataWords(), ^uint64(0)>>(64-8*op.Size)
 	cs, ds := w.read(op.C, 0), w.read(op.D, 1)
-	for i := range eachLane(a.Lanes) {
+	for i := range a.eachLane {
 		c, d := uint64(cs[i])&kept, uint64(ds[i])&kept
 		if words == 2 {
 			c, d = w.Value(op.C, words, i), w.Value(op.D, words, i)

@@ -16,6 +16,7 @@ type scratch struct {
 	spread   [6][16]lane.Row
 	expanded [6]lane.Row // masks
 	moved    Access
+	active   listedLanes
 }
 
 // spreadBits holds, for any four bits of a mask, what their lanes read.
@@ -94,12 +95,13 @@ func (w *Wave) write(dst micro.Operand, from *lane.Row) {
 			copy(row[:w.lanes], from[:])
 			return
 		}
-		if first := bits.TrailingZeros64(exec) & 63; exec != 0 && (exec+1<<first)&exec == 0 { // one stretch
-			copy(row[first:bits.Len64(exec)], from[first:])
+		lanes := w.worker.active.of(exec)
+		if n := len(lanes); n > 0 && int(lanes[n-1]-lanes[0]) == n-1 { // one stretch
+			copy(row[lanes[0]:][:n], from[lanes[0]:])
 			return
 		}
-		for i := range eachLane(exec) {
-			row[i] = from[i]
+		for _, i := range lanes {
+			row[i&63] = from[i&63]
 		}
 	case micro.InMask:
 		w.setScalar(dst, 2, w.Scalar(dst, 2)&^exec|w.nonzero(from)&exec)

@@ -37,6 +37,7 @@ type Access struct {
 	// Stored holds what an atomic left.
 	Stored [64]uint64
 
-	object     []byte // that all the lanes are in, if it is not private
-	wholeWords bool   // every lane moves words at multiples of four
+	listed     []uint8 // Lanes
+	object     []byte  // that all the lanes are in, if it is not private
+	wholeWords bool    // every lane moves words at multiples of four
 }

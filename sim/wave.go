@@ -307,6 +307,30 @@ func eachLane(lanes uint64) iter.Seq[int] {
 	}
 }
 
+// listedLanes remembers the lanes of the last mask that it was given. Masks change seldom, and on some
+// hosts finding a bit takes longer than a lane's own work.
+type listedLanes struct {
+	mask  uint64
+	count int
+	lanes [64]uint8
+}
+
+func (l *listedLanes) of(mask uint64) []uint8 {
+	if mask != l.mask {
+		l.relist(mask)
+	}
+	return l.lanes[:l.count]
+}
+
+func (l *listedLanes) relist(mask uint64) {
+	count := 0
+	for i, rest := uint8(0), mask; rest != 0; i, rest = i+1, rest>>1 {
+		l.lanes[count&63] = i
+		count += int(rest & 1)
+	}
+	l.mask, l.count = mask, count
+}
+
 // eachStretch yields the bounds of each stretch of neighbouring lanes.
 func eachStretch(lanes uint64) iter.Seq2[int, int] {
 	return func(yield func(first, end int) bool) {

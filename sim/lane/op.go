@@ -173,7 +173,7 @@ type Rows struct {
 	Lanes  int
 }
 
-// Kernel computes an operation for the first Lanes lanes.
+// Kernel computes an operation for the first Lanes lanes: one, or a multiple of four.
 type Kernel func(*Rows)
 
 // Shape returns the widths of the operation's result and operands.

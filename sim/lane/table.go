@@ -42,48 +42,48 @@ var table = [Count]struct {
 	F32ToF16:      {"F32ToF16", Shape{1, 1}, func(r *Rows) { unary(r, func(a u32) u32 { return u32(F16.FromFloat(widen(a), NearestEven)) }) }},
 	F32ToBF16:     {"F32ToBF16", Shape{1, 1}, func(r *Rows) { unary(r, func(a u32) u32 { return u32(BF16.FromFloat(widen(a), NearestEven)) }) }},
 
-	Add:          {"Add", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a + b }) }},
-	Sub:          {"Sub", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a - b }) }},
-	Mul:          {"Mul", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a * b }) }},
-	MulHiU:       {"MulHiU", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return u32(u64(a) * u64(b) >> 32) }) }},
-	MulHiS:       {"MulHiS", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return u32(int64(int32(a)) * int64(int32(b)) >> 32) }) }},
-	DivU:         {"DivU", Shape{1, 1, 1}, func(r *Rows) { binary(r, quotient[u32]) }},
-	DivS:         {"DivS", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return u32(quotient(int32(a), int32(b))) }) }},
-	RemU:         {"RemU", Shape{1, 1, 1}, func(r *Rows) { binary(r, remainder[u32]) }},
-	RemS:         {"RemS", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return u32(remainder(int32(a), int32(b))) }) }},
-	And:          {"And", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a & b }) }},
-	Or:           {"Or", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a | b }) }},
-	Xor:          {"Xor", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a ^ b }) }},
-	AndNot:       {"AndNot", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a &^ b }) }},
-	Shl:          {"Shl", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a << (b & 31) }) }},
-	Shr:          {"Shr", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return a >> (b & 31) }) }},
-	Sar:          {"Sar", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return u32(int32(a) >> (b & 31)) }) }},
-	MinU:         {"MinU", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return min(a, b) }) }},
-	MinS:         {"MinS", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return u32(min(int32(a), int32(b))) }) }},
-	MaxU:         {"MaxU", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return max(a, b) }) }},
-	MaxS:         {"MaxS", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return u32(max(int32(a), int32(b))) }) }},
-	Eq:           {"Eq", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(a == b) }) }},
-	Ne:           {"Ne", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(a != b) }) }},
-	LtU:          {"LtU", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(a < b) }) }},
-	LeU:          {"LeU", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(a <= b) }) }},
-	LtS:          {"LtS", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(int32(a) < int32(b)) }) }},
-	LeS:          {"LeS", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(int32(a) <= int32(b)) }) }},
-	AddF32:       {"AddF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, Add32) }},
-	SubF32:       {"SubF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return Bits32(f32(a) - f32(b)) }) }},
-	MulF32:       {"MulF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return Bits32(f32(a) * f32(b)) }) }},
-	DivF32:       {"DivF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return Bits32(f32(a) / f32(b)) }) }},
-	MinF32:       {"MinF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return Bits32(minNumber(f32(a), f32(b))) }) }},
-	MaxF32:       {"MaxF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return Bits32(-minNumber(-f32(a), -f32(b))) }) }},
-	LdexpF32:     {"LdexpF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return Bits32(float32(ldexp(widen(a), b))) }) }},
-	ClassF32:     {"ClassF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(F32.Class(u64(a))&b != 0) }) }},
-	EqF32:        {"EqF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(f32(a) == f32(b)) }) }},
-	NeF32:        {"NeF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(f32(a) != f32(b)) }) }},
-	LtF32:        {"LtF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(f32(a) < f32(b)) }) }},
-	LeF32:        {"LeF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(f32(a) <= f32(b)) }) }},
-	UnorderedF32: {"UnorderedF32", Shape{1, 1, 1}, func(r *Rows) { binary(r, func(a, b u32) u32 { return truth(isNaN(f32(a)) || isNaN(f32(b))) }) }},
+	Add:          {"Add", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a + b }) }},
+	Sub:          {"Sub", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a - b }) }},
+	Mul:          {"Mul", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a * b }) }},
+	MulHiU:       {"MulHiU", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return u32(u64(a) * u64(b) >> 32) }) }},
+	MulHiS:       {"MulHiS", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return u32(int64(int32(a)) * int64(int32(b)) >> 32) }) }},
+	DivU:         {"DivU", Shape{1, 1, 1}, func(r *Rows) { binary(r)(quotient[u32]) }},
+	DivS:         {"DivS", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return u32(quotient(int32(a), int32(b))) }) }},
+	RemU:         {"RemU", Shape{1, 1, 1}, func(r *Rows) { binary(r)(remainder[u32]) }},
+	RemS:         {"RemS", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return u32(remainder(int32(a), int32(b))) }) }},
+	And:          {"And", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a & b }) }},
+	Or:           {"Or", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a | b }) }},
+	Xor:          {"Xor", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a ^ b }) }},
+	AndNot:       {"AndNot", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a &^ b }) }},
+	Shl:          {"Shl", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a << (b & 31) }) }},
+	Shr:          {"Shr", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return a >> (b & 31) }) }},
+	Sar:          {"Sar", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return u32(int32(a) >> (b & 31)) }) }},
+	MinU:         {"MinU", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return min(a, b) }) }},
+	MinS:         {"MinS", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return u32(min(int32(a), int32(b))) }) }},
+	MaxU:         {"MaxU", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return max(a, b) }) }},
+	MaxS:         {"MaxS", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return u32(max(int32(a), int32(b))) }) }},
+	Eq:           {"Eq", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(a == b) }) }},
+	Ne:           {"Ne", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(a != b) }) }},
+	LtU:          {"LtU", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(a < b) }) }},
+	LeU:          {"LeU", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(a <= b) }) }},
+	LtS:          {"LtS", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(int32(a) < int32(b)) }) }},
+	LeS:          {"LeS", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(int32(a) <= int32(b)) }) }},
+	AddF32:       {"AddF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(Add32) }},
+	SubF32:       {"SubF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return Bits32(f32(a) - f32(b)) }) }},
+	MulF32:       {"MulF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return Bits32(f32(a) * f32(b)) }) }},
+	DivF32:       {"DivF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return Bits32(f32(a) / f32(b)) }) }},
+	MinF32:       {"MinF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return Bits32(minNumber(f32(a), f32(b))) }) }},
+	MaxF32:       {"MaxF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return Bits32(-minNumber(-f32(a), -f32(b))) }) }},
+	LdexpF32:     {"LdexpF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return Bits32(float32(ldexp(widen(a), b))) }) }},
+	ClassF32:     {"ClassF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(F32.Class(u64(a))&b != 0) }) }},
+	EqF32:        {"EqF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(f32(a) == f32(b)) }) }},
+	NeF32:        {"NeF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(f32(a) != f32(b)) }) }},
+	LtF32:        {"LtF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(f32(a) < f32(b)) }) }},
+	LeF32:        {"LeF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(f32(a) <= f32(b)) }) }},
+	UnorderedF32: {"UnorderedF32", Shape{1, 1, 1}, func(r *Rows) { binary(r)(func(a, b u32) u32 { return truth(isNaN(f32(a)) || isNaN(f32(b))) }) }},
 
-	Select: {"Select", Shape{1, 1, 1, 1}, func(r *Rows) { ternary(r, func(a, b, c u32) u32 { return a&b | ^a&c }) }},
-	Funnel: {"Funnel", Shape{1, 1, 1, 1}, func(r *Rows) { ternary(r, func(a, b, c u32) u32 { return u32((u64(a)<<32 | u64(b)) >> (c & 31)) }) }},
+	Select: {"Select", Shape{1, 1, 1, 1}, func(r *Rows) { ternary(r)(func(a, b, c u32) u32 { return a&b | ^a&c }) }},
+	Funnel: {"Funnel", Shape{1, 1, 1, 1}, func(r *Rows) { ternary(r)(func(a, b, c u32) u32 { return u32((u64(a)<<32 | u64(b)) >> (c & 31)) }) }},
 	FmaF32: {"FmaF32", Shape{1, 1, 1, 1}, fmaRows},
 
 	Mov64:        {"Mov64", Shape{2, 2}, copyPairs},
@@ -167,21 +167,34 @@ func unary(r *Rows, f func(a u32) u32) {
 	}
 }
 
-func binary(r *Rows, f func(a, b u32) u32) {
-	d, b := r.Lo[0], r.Lo[2]
-	for i, a := range r.Lo[1][:r.Lanes] {
-		d[i] = f(a, b[i])
+// The loops from here on are too large to inline, but the compiler is more generous to a closure that is called once.
+
+func binary(r *Rows) func(f func(a, b u32) u32) {
+	return func(f func(a, b u32) u32) {
+		d, a, b := r.Lo[0], r.Lo[1], r.Lo[2]
+		if r.Lanes == 1 {
+			d[0] = f(a[0], b[0])
+			return
+		}
+		for i := uint(r.Lanes - 4); i <= 60; i -= 4 {
+			d[i], d[i+1], d[i+2], d[i+3] = f(a[i], b[i]), f(a[i+1], b[i+1]), f(a[i+2], b[i+2]), f(a[i+3], b[i+3])
+		}
 	}
 }
 
-func ternary(r *Rows, f func(a, b, c u32) u32) {
-	d, b, c := r.Lo[0], r.Lo[2], r.Lo[3]
-	for i, a := range r.Lo[1][:r.Lanes] {
-		d[i] = f(a, b[i], c[i])
+func ternary(r *Rows) func(f func(a, b, c u32) u32) {
+	return func(f func(a, b, c u32) u32) {
+		d, a, b, c := r.Lo[0], r.Lo[1], r.Lo[2], r.Lo[3]
+		if r.Lanes == 1 {
+			d[0] = f(a[0], b[0], c[0])
+			return
+		}
+		for i := uint(r.Lanes - 4); i <= 60; i -= 4 {
+			d[i], d[i+1], d[i+2], d[i+3] = f(a[i], b[i], c[i]), f(a[i+1], b[i+1], c[i+1]), f(a[i+2], b[i+2], c[i+2]), f(a[i+3], b[i+3], c[i+3])
+		}
 	}
 }
 
-// wide is too large to inline, but the compiler is more generous to a closure that is called once.
 func wide(r *Rows) func(f func(a, b, c u64) u64) {
 	return func(f func(a, b, c u64) u64) {
 		low, high, aHigh, bLow, bHigh, cLow, cHigh := r.Lo[0], r.Hi[0], r.Hi[1], r.Lo[2], r.Hi[2], r.Lo[3], r.Hi[3]
