@@ -98,6 +98,12 @@ The exit status is 0 for success, 1 for a finding about the kernel, and 2 for ba
 			_ = command.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(volsim.Targets(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 		}
 	}
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"}) // it has just been added
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
+	}
 	return root
 }
 

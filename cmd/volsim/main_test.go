@@ -34,8 +34,21 @@ func TestColourNeedsATerminalAndNoNoColor(t *testing.T) {
 	}
 }
 
+func TestHelpOnAMisspeltCommandNamesTheNearest(t *testing.T) {
+	var printed strings.Builder
+	root := rootCommand()
+	root.SetArgs([]string{"help", "lowr"})
+	root.SetErr(&printed)
+	if status, got := execute(root), printed.String(); status != exitBadInput || !strings.Contains(got, "\tlower\n") {
+		t.Errorf("status %d, after:\n%s", status, got)
+	}
+}
+
 func TestEveryCommandHasExamples(t *testing.T) {
 	for _, command := range rootCommand().Commands() {
+		if command.Name() == "help" { // cobra's own
+			continue
+		}
 		if command.Short == "" || command.Long == "" || !strings.Contains(command.Example, "volsim "+command.Name()) {
 			t.Errorf("the help of %s is not complete", command.Name())
 		}
