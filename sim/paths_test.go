@@ -178,6 +178,17 @@ func (k *randomKernel) tangle() {
 	}
 }
 
+// skip has the whole wave jump over a body, or not.
+func (k *randomKernel) skip() {
+	k.depth++
+	defer func() { k.depth-- }()
+	op, end := []lane.Op{lane.Eq, lane.LtU, lane.LeS, lane.Ne64, lane.LeU64, lane.LtS64}[k.IntN(6)], k.NewLabel()
+	holds := k.do(op, k.words.Next(k.IntN(randomWords)), k.anyScalar(int(op.Shape()[1])), k.anyScalar(int(op.Shape()[2])))
+	k.emit(micro.Op{Code: micro.JumpIfZero + micro.Code(k.IntN(2)), A: holds, Target: end})
+	k.body(k.IntN(6))
+	k.Bind(end)
+}
+
 // call runs a body as a function. Where the program manages Exec, that is two computed jumps.
 func (k *randomKernel) call() {
 	k.depth++
@@ -228,6 +239,8 @@ func (k *randomKernel) body(length int) {
 			k.diverge()
 		case choice == 7 && k.depth < 2 && !masked:
 			k.tangle()
+		case choice == 10 && masked && k.depth < 2:
+			k.skip()
 		case choice == 8 && k.depth < 2 && k.calls:
 			k.call()
 		case choice == 9: // as a spill or a reload

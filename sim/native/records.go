@@ -48,7 +48,18 @@ func (c *compiler) moveRecords(a *access, size int, backwards bool) {
 	if backwards {
 		turn = lanes - 1
 	}
-	if a.Code == micro.Store {
+	byQuads := words == 4 && c.path == vector.AVX2 && !backwards
+	if a.Code == micro.Store && byQuads {
+		c.Do(x86.VMOVDQU, c.v(temp1), c.constant([16]uint32{0, 2, 4, 6, 1, 3, 5, 7}))
+		for word := range words {
+			c.Do(x86.VPERMD, c.v(sources+word), c.v(temp1), c.vectorOf(a.C.Next(word), value))
+		}
+		c.transposeQuads()
+		for part := range words {
+			c.Do(x86.VMOVDQUTO, memory.At(4*part*lanes), c.v(sources+part))
+		}
+		return
+	} else if a.Code == micro.Store {
 		for word := range words {
 			c.Do(x86.VMOVDQU, c.v(sources+word), c.vectorOf(a.C.Next(word), value))
 		}
@@ -67,8 +78,29 @@ func (c *compiler) moveRecords(a *access, size int, backwards bool) {
 		for part := 0; part < words && record != loaded; part++ {
 			c.Do([...]x86.Op{1: x86.VPMOVZXBD, 2: x86.VPMOVZXWD, 3: x86.VMOVDQU}[min(size, 3)], c.v(sources+part), memory.At(record+4*part*lanes))
 		}
-		loaded = record
-		c.Do(x86.VMOVDQUTO, here(p.spare), c.shuffle(words, func(i int) (n, at int) { return ((i^turn)*words + word) / lanes, ((i^turn)*words + word) % lanes }))
+		if byQuads && record != loaded {
+			c.transposeQuads()
+			c.Do(x86.VMOVDQU, c.v(temp1), c.constant([16]uint32{0, 4, 1, 5, 2, 6, 3, 7}))
+		}
+		from := value
+		if loaded = record; byQuads {
+			c.Do(x86.VPERMD, value, c.v(temp1), c.v(sources+word))
+		} else {
+			from = c.shuffle(words, func(i int) (n, at int) { return ((i^turn)*words + word) / lanes, ((i^turn)*words + word) % lanes })
+		}
+		c.Do(x86.VMOVDQUTO, here(p.spare), from)
+	}
+}
+
+// transposeQuads transposes the four sources within each half. On AVX2 that and one permutation of
+// each take less than half the instructions of a shuffle.
+func (c *compiler) transposeQuads() {
+	pairs := [...]x86.Operand{c.v(temp1), c.v(temp2), c.v(temp3), c.v(sources + 4)}
+	for i, pair := range pairs {
+		c.Emit(x86.I(x86.VSHUFPS, pair, c.v(sources+i&2), c.v(sources+i&2+1)).With([...]int{0x44, 0xee}[i%2]))
+	}
+	for i := range 4 {
+		c.Emit(x86.I(x86.VSHUFPS, c.v(sources+i), pairs[i/2], pairs[i/2+2]).With([...]int{0x88, 0xdd}[i%2]))
 	}
 }
 
