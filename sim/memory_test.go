@@ -50,6 +50,34 @@ func TestBadAddresses(t *testing.T) {
 	}
 }
 
+// Lanes that point into different objects are each checked against their own.
+func TestBadAddressesAmongMixedObjects(t *testing.T) {
+	for _, test := range []struct {
+		space micro.Space
+		other uint64
+		want  string
+	}{
+		{micro.Flat, micro.SharedAperture<<32 | 4000, "lane 25: flat store of 4 bytes at address 0x100001004"},
+		{micro.Flat, micro.PrivateAperture<<32 | MaxPrivateBytes, "lane 1: flat store"},
+		{micro.Flat, micro.VariableAddress(0), "in table, which is read-only"},
+		{micro.Flat, 0x7777 << 32, "far from every buffer"},
+		{micro.Global, micro.SharedAperture << 32, "a flat address of shared or private memory"},
+	} {
+		k := newKernel(64, micro.Masked)
+		k.Variables = []micro.Variable{{Name: "table", Space: micro.Constant, Size: 256}}
+		base, odd := k.NewRows(2), k.row(lane.Ne, k.row(lane.And, micro.LaneID, c(1)), c(0))
+		for word := range 2 {
+			k.do(lane.Select, base.Next(word), odd, c(test.other).Next(word), k.buffer.Next(word))
+		}
+		line := k.emit(micro.Op{Code: micro.Store, Space: test.space, Size: 4, C: c(1), A: k.row(lane.Add64, base, k.row(lane.MulWideU, micro.LaneID, c(4)))})
+		program := k.finish()
+		onEachPath(t, launchOf(1, 64, 64), func(t *testing.T, launch Launch) {
+			_, result := runWords(t, program, launch)
+			wantFinding(t, result, BadAddress, line, test.want)
+		})
+	}
+}
+
 // An index of -1 that was extended with zeros must not land in the next object, or wrap around.
 func TestAnIndexOfFourGibibytesIsAFault(t *testing.T) {
 	k := newKernel(64, micro.Masked)
