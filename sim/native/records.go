@@ -21,7 +21,7 @@ func (c *compiler) prefetch(a *access) {
 }
 
 func (c *compiler) hasRecords(a *access) bool {
-	return a.index.PerLane() && a.space != micro.Private && (a.Code == micro.Load || a.Code == micro.Store && (a.Size >= 4 || c.path == vector.AVX512))
+	return a.index.PerLane() && a.space != micro.Private && a.Code != micro.Atomic
 }
 
 // moveVectorOfRecords serves a whole host vector whose lanes go up, or down, by their extent.
@@ -65,7 +65,7 @@ func (c *compiler) moveRecords(a *access, size int, backwards bool) {
 		}
 		for part := range words {
 			from := c.shuffle(words, func(i int) (n, at int) { return (part*lanes + i) % words, (part*lanes+i)/words ^ turn })
-			c.Do(storeVector(size), memory.At(4*part*lanes), from)
+			c.storeLanes(size, memory.At(4*part*lanes), from)
 		}
 		return
 	}
@@ -102,6 +102,23 @@ func (c *compiler) transposeQuads() {
 	for i := range 4 {
 		c.Emit(x86.I(x86.VSHUFPS, c.v(sources+i), pairs[i/2], pairs[i/2+2]).With([...]int{0x88, 0xdd}[i%2]))
 	}
+}
+
+// storeLanes stores a word, or less, of each lane. AVX2 must pack narrow ones in each half, and then join the halves.
+func (c *compiler) storeLanes(size int, to, from x86.Operand) {
+	if size >= 4 || c.path == vector.AVX512 {
+		c.Do(storeVector(size), to, from)
+		return
+	}
+	packed, picks, store := c.v(temp2), c.v(temp1), x86.VMOVQTO
+	bytes, words := [16]uint32{0: 0x0c080400, 4: 0x0c080400}, [16]uint32{0, 4}
+	if size == 2 {
+		bytes, words, store = [16]uint32{0x05040100, 0x0d0c0908, 4: 0x05040100, 0x0d0c0908}, [16]uint32{0, 1, 4, 5}, x86.VMOVDQUTO
+	}
+	c.Do(x86.VPSHUFB, packed, from, c.constant(bytes))
+	c.Do(x86.VMOVDQU, picks, c.constant(words))
+	c.Do(x86.VPERMD, packed, picks, packed)
+	c.Do(store, to, packed.As(x86.XMM))
 }
 
 // storeVector returns the instruction that stores a word, or less, of each lane.

@@ -115,6 +115,7 @@ const (
 
 	// AVX2 only.
 	VBLENDVPS
+	VMOVQTO
 	VPBLENDD
 	VPSHUFB
 	VMOVMSKPS
@@ -271,6 +272,7 @@ var encodings = [Ops]struct {
 	VCVTPD2PSY:    {name: "VCVTPD2PSY", form: rm, code: 0x66015a, vex: true, wide: true, name512: "VCVTPD2PS"},
 	VCVTPS2PH:     {name: "VCVTPS2PH", form: mr, code: 0x66031d, vex: true, imm: 1},
 	VBLENDVPS:     {name: "VBLENDVPS", form: rvm, code: 0x66034a, vex: true, imm: 1},
+	VMOVQTO:       {name: "VMOVQTO", form: mr, code: 0x6601d6, vex: true},
 	VPBLENDD:      {name: "VPBLENDD", form: rvm, code: 0x660302, vex: true, imm: 1},
 	VPSHUFB:       {name: "VPSHUFB", form: rvm, code: 0x660200, vex: true},
 	VMOVMSKPS:     {name: "VMOVMSKPS", form: rm, code: 0x000150, vex: true},
