@@ -227,10 +227,10 @@ func (c *compiler) move(a *access) {
 		c.Emit(x86.I(x86.SUBI, room).With(a.extent + 4*c.path.Lanes()))
 	}
 	if a.Code == micro.Atomic {
-		c.eachVector(active, func(x86.Label) { c.checkLanes(a) })
+		c.eachVector(func(x86.Label) { c.checkLanes(a) })
 		c.update(a)
 	} else {
-		c.eachVector(active, func(next x86.Label) { c.moveLanes(a, next) })
+		c.eachVector(func(next x86.Label) { c.moveLanes(a, next) })
 	}
 }
 

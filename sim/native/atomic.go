@@ -38,7 +38,7 @@ func (c *compiler) update(a *access) {
 	changes := privateBase // is free outside a run
 	c.Do(x86.XOR, changes, changes)
 	c.Do(x86.VMOVDQUTO, keptBiases, c.v(biases))
-	c.eachVector(active, func(x86.Label) {
+	c.eachVector(func(x86.Label) {
 		c.Do(x86.VMOVDQU, c.v(biases), keptBiases)
 		c.findOffsets(a)
 		c.eachLane(func() { c.updateLane(a, changes) })

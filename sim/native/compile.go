@@ -189,17 +189,10 @@ func (c *compiler) constant(words [16]uint32) x86.Operand {
 // SpillSlot is where a run keeps a value for which it has no register.
 func (c *compiler) SpillSlot(n int) x86.Operand { return scratchBase.At(spillsAt + n*vectorBytes) }
 
-// eachVector loops over the host vectors of a wave. If active is given, it skips those without an
-// active lane, and for the others sets that register and Path.Active from exec.
-func (c *compiler) eachVector(active x86.Operand, body func(next x86.Label)) {
+// loop emits a loop over the host vectors of a wave.
+func (c *compiler) loop(body func(next x86.Label)) {
 	c.Do(x86.XOR, ecx, ecx)
 	top, next := c.Here(), c.NewLabel()
-	if active.Kind != x86.Absent {
-		c.Do(x86.SHRX, active.As(x86.R64), exec, rcx)
-		c.Emit(x86.I(x86.ANDI, active).With(1<<c.path.Lanes() - 1))
-		c.Jump(x86.Equal, next)
-		c.path.Spread(c, c.path.Active(), active)
-	}
 	body(next)
 	c.Bind(next)
 	c.Emit(x86.I(x86.ADDI, ecx).With(c.path.Lanes()))
@@ -207,12 +200,28 @@ func (c *compiler) eachVector(active x86.Operand, body func(next x86.Label)) {
 	c.Jump(x86.Below, top)
 }
 
-// everyVector is eachVector for a wave whose lanes are all active. A short body is best
+// eachVector is a loop that sets active and Path.Active, and skips the vectors with no active lane.
+func (c *compiler) eachVector(body func(next x86.Label)) {
+	c.loop(func(next x86.Label) {
+		c.findActive(active)
+		c.Jump(x86.Equal, next)
+		c.path.Spread(c, c.path.Active(), active)
+		body(next)
+	})
+}
+
+// findActive sets a register, and the flags, from this host vector's part of exec.
+func (c *compiler) findActive(lanes x86.Operand) {
+	c.Do(x86.SHRX, lanes.As(x86.R64), exec, rcx)
+	c.Emit(x86.I(x86.ANDI, lanes).With(1<<c.path.Lanes() - 1))
+}
+
+// everyVector is the loop for a wave whose lanes are all active. A short body is best
 // unrolled, unless the program is so long that compiling it, and fetching its code, count for more.
 func (c *compiler) everyVector(unroll bool, body func()) {
 	const longProgram = 2000
 	if !unroll || len(c.plan.Ops) > longProgram {
-		c.eachVector(x86.Operand{}, func(x86.Label) { body() })
+		c.loop(func(x86.Label) { body() })
 		return
 	}
 	for first := 0; first < c.plan.Lanes; first += c.path.Lanes() {

@@ -43,7 +43,7 @@ func (c *compiler) movePrivateWave(a *access) {
 	if c.findPrivateRow(a); a.Code == micro.Load {
 		c.everyVector(len(a.pieces) <= 2, func() { c.copyPrivateRows(a) })
 	} else {
-		c.eachVector(active, func(x86.Label) { c.copyPrivateRows(a) })
+		c.eachVector(func(x86.Label) { c.copyPrivateRows(a) })
 	}
 }
 

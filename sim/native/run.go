@@ -285,7 +285,13 @@ func (c *compiler) flush() {
 		c.everyVector(r.Size() <= shortRun, func() { r.Emit(c, false) })
 		c.Jump(x86.Always, done)
 		c.Bind(partial)
-		c.eachVector(eax, func(x86.Label) { r.Emit(c, true) })
+		c.loop(func(next x86.Label) {
+			if c.findActive(eax); r.Size() > shortRun { // a wrong guess at the branch would cost more than a short run
+				c.Jump(x86.Equal, next)
+			}
+			c.path.Spread(c, c.path.Active(), eax)
+			r.Emit(c, true)
+		})
 		c.Bind(done)
 	}
 	for i, mask := range masks {

@@ -2,7 +2,7 @@
 //
 // Neighbouring lane operations form a run. A run becomes one loop over the wave, a host vector at a
 // time, in which values stay in host registers: rows are loaded when first read and stored only if
-// something after the run needs them, and vectors with no active lane are skipped. Scalar
+// something after the run needs them, and a long run skips vectors with no active lane. Scalar
 // operations and loads move ahead of the run they interrupt whenever they do not depend on it, so
 // that runs grow long. For example
 //
