@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/volsim/volsim/internal/parallel"
 	"github.com/volsim/volsim/sim/micro"
@@ -215,7 +216,7 @@ func (t *worker) residentLimit() int {
 	g := t.resident[0]
 	bytes := len(g.Shared)
 	for _, w := range g.Waves {
-		bytes += 4 * (len(w.state.Words) + len(w.state.Rows) + len(w.state.Private))
+		bytes += 4*(len(w.state.Words)+len(w.state.Rows)+len(w.state.Private)) + cap(w.state.Ready)*int(unsafe.Sizeof(path{}))
 	}
 	// A probe keeps a second copy of the registers.
 	return max(min(residentBytes/(2*bytes), maxResident)/t.threads, 2)
