@@ -12,6 +12,7 @@ const (
 	usualPercent = 250
 	firstPercent = 800 // of the runtime's least heap, 4 MB
 	mostGarbage  = 24 << 20
+	launchRoom   = 36 << 20
 )
 
 var endDelay sync.Once
@@ -24,13 +25,25 @@ func delayFirstCollection() {
 
 // collectDespite stops large buffers from buying as much room again for garbage.
 func collectDespite(args []volsim.Arg) {
-	bytes := 0
-	for _, arg := range args {
-		bytes += len(arg.Bytes)
-	}
-	if bytes > mostGarbage {
+	if bytes := bytesOf(args); bytes > mostGarbage {
 		endDelay.Do(func() {})
 		debug.SetGCPercent(max(mostGarbage*100/bytes, 1))
 		runtime.GC() // now, and not while the launch is timed
 	}
+}
+
+// limitLaunch bounds the garbage of a plain launch, which makes some while it proves that groups are
+// stuck. A long program needs room in proportion to itself, to be compiled.
+func limitLaunch(args []volsim.Arg) {
+	var now runtime.MemStats
+	runtime.ReadMemStats(&now)
+	program := int(now.HeapAlloc) - bytesOf(args)
+	debug.SetMemoryLimit(int64(now.Sys-now.HeapReleased) + int64(max(launchRoom, 4*program)))
+}
+
+func bytesOf(args []volsim.Arg) (bytes int) {
+	for _, arg := range args {
+		bytes += len(arg.Bytes)
+	}
+	return bytes
 }

@@ -34,6 +34,7 @@ deadlocks are reported with their lines. With no --arg, it makes arguments up an
 			var timing *volsim.Timing
 			result, err := launchAndSave(command, kernel, launch, saved, func(ctx context.Context, launch volsim.Launch) (result *volsim.Result, err error) {
 				if !timed {
+					limitLaunch(launch.Args)
 					return kernel.Run(ctx, launch)
 				}
 				result, timing, err = pressure.Time(ctx, kernel, launch)
