@@ -113,3 +113,9 @@ func runWords(t testing.TB, program *micro.Program, launch Launch) ([]uint32, *R
 	}
 	return words, result
 }
+
+// TestMain has even the tests' small launches compiled as a large one is.
+func TestMain(m *testing.M) {
+	manyWaves = 0
+	m.Run()
+}

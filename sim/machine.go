@@ -106,8 +106,7 @@ func NewMachine(program *micro.Program, launch Launch) (*Machine, error) {
 	for op := range lane.Count {
 		m.kernels[op] = m.path.Kernel(op)
 	}
-	waves := m.Groups * int64((launch.Block[0]*launch.Block[1]*launch.Block[2]-1)/program.Lanes+1)
-	if brief := len(program.Ops) > longProgram && waves < fewWaves && flow.RunsOnce(program); launch.Observer == nil && !brief {
+	if brief := len(program.Ops) > longProgram && m.waveCount() < fewWaves && flow.RunsOnce(program); launch.Observer == nil && !brief {
 		m.plan = flow.Optimised(program, m.Kernel.Entry, flow.Launch{Words: m.words, ReadOnly: memory.readOnly})
 	} else if launch.Observed != nil {
 		m.plan = flow.Pruned(program, m.Kernel.Entry)
@@ -115,6 +114,11 @@ func NewMachine(program *micro.Program, launch Launch) (*Machine, error) {
 		m.plan = flow.New(program, m.Kernel.Entry)
 	}
 	return m, nil
+}
+
+func (m *Machine) waveCount() int64 {
+	block := m.launch.Block
+	return m.Groups * int64((block[0]*block[1]*block[2]-1)/m.Program.Lanes+1)
 }
 
 // Start makes a group ready to be stepped.

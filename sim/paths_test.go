@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"flag"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -320,7 +321,9 @@ func disagreement(t *testing.T, program *micro.Program, input []byte) string {
 
 func TestPathsAgree(t *testing.T) {
 	source := samples.New()
+	defer func() { manyWaves = 0 }()
 	for round := range *rounds {
+		manyWaves = []int64{0, 0, math.MaxInt64}[round%3]
 		program := newRandomKernel(source, round)
 		input := make([]byte, randomBytes+4*128*(randomRows+randomWords+randomMasks))
 		for i := 0; i < randomBytes; i += 4 {

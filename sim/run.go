@@ -28,6 +28,9 @@ const (
 	progressPeriod = 200 * time.Millisecond
 )
 
+// manyWaves repay the compiling of a second, faster version of straight code. Tests lower it.
+var manyWaves int64 = 1024
+
 // Run launches a kernel. An error means that the launch was refused or cancelled. A cancelled
 // launch also has a Result, and its error says where the waves were.
 func Run(ctx context.Context, program *micro.Program, launch Launch) (_ *Result, err error) {
@@ -44,7 +47,8 @@ func Run(ctx context.Context, program *micro.Program, launch Launch) (_ *Result,
 		m.threads = int(min(int64(m.threads), m.Groups))
 	}
 	if m.plan.Until != nil && m.path != vector.Go {
-		if m.code, err = native.Compile(m.plan, m.path, native.Options{Threaded: m.threads > 1, PrivateBytes: m.Kernel.PrivateBytes}); err != nil {
+		options := native.Options{Threaded: m.threads > 1, FewWaves: m.waveCount() < manyWaves, PrivateBytes: m.Kernel.PrivateBytes}
+		if m.code, err = native.Compile(m.plan, m.path, options); err != nil {
 			return nil, fmt.Errorf("cannot make memory for compiled code (%s=%s needs none): %w", pathSetting, vector.Go, err)
 		}
 		defer func() { err = errors.Join(err, m.code.Close()) }()

@@ -36,6 +36,7 @@ const (
 type Block struct {
 	Start, End int32
 	Reached    bool
+	Repeats    bool // a wave may run it more than once: it is in a loop, or the program has calls
 	Polls      bool // it is in a loop that may be waiting for another work-item's store
 	next       []int32
 }
@@ -127,7 +128,7 @@ func (p *Plan) reach() []int32 {
 		}
 	}
 	visit(p.blockOf[p.Entry])
-	for i := 0; i < len(reached) && len(reached) < len(p.Blocks); i++ {
+	for i := 0; i < len(reached); i++ {
 		b := &p.Blocks[reached[i]]
 		for _, next := range b.next {
 			visit(next)
@@ -135,7 +136,9 @@ func (p *Plan) reach() []int32 {
 		if code := p.Ops[b.End-1].Code; code == micro.JumpIndirect || code == micro.Call {
 			for block := range p.Blocks {
 				visit(int32(block))
+				p.Blocks[block].Repeats = true
 			}
+			break
 		}
 	}
 	return reached
@@ -158,7 +161,7 @@ func (p *Plan) rank(blocks []int32) {
 			if len(component) > 1 || slices.Contains(head.next, component[0]) {
 				polls := slices.ContainsFunc(component, p.readsOthers)
 				for _, block := range component {
-					p.Blocks[block].Polls = polls
+					p.Blocks[block].Repeats, p.Blocks[block].Polls = true, polls
 				}
 				place(component[1:])
 			}

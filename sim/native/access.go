@@ -180,7 +180,7 @@ func (c *compiler) emitAccess(a *access) {
 		c.constants = append(c.constants, none[:]...)
 	}
 	if a.Dst.Place != micro.InWord {
-		if c.Do(x86.MOV, exec, c.word(micro.Exec)); c.hasRecords(a) && a.isNear() {
+		if c.Do(x86.MOV, exec, c.word(micro.Exec)); c.isHot() && c.hasRecords(a) && a.isNear() {
 			c.moveWholeWave(a, done)
 		}
 		c.Do(x86.TZCNT, rcx, exec)

@@ -51,6 +51,7 @@ type compiler struct {
 // Options are what the code may take for granted about a launch.
 type Options struct {
 	Threaded     bool // other threads share global memory
+	FewWaves     bool // so that a block which does not repeat takes longer to compile well than to run
 	PrivateBytes int  // that each lane has at least
 }
 
@@ -107,6 +108,9 @@ func (c *compiler) compileBlock(index int) {
 	}
 	c.flush()
 }
+
+// isHot reports whether the block deserves code of its own for a wave whose lanes are all active.
+func (c *compiler) isHot() bool { return c.block.Repeats || !c.options.FewWaves }
 
 func (c *compiler) blockLabel(start int32) x86.Label {
 	label, found := c.labels[start]

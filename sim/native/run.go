@@ -280,10 +280,12 @@ func (c *compiler) flush() {
 			c.Do(x86.MOV, privateBase, field(unsafe.Offsetof(layout.Private)))
 		}
 		c.Do(x86.MOV, exec, c.word(micro.Exec))
-		c.Emit(x86.I(x86.CMPI, general(exec, c.plan.Lanes/32)).With(-1))
-		c.Jump(x86.NotEqual, partial)
-		c.everyVector(r.Size() <= shortRun, func() { r.Emit(c, false) })
-		c.Jump(x86.Always, done)
+		if c.isHot() {
+			c.Emit(x86.I(x86.CMPI, general(exec, c.plan.Lanes/32)).With(-1))
+			c.Jump(x86.NotEqual, partial)
+			c.everyVector(r.Size() <= shortRun, func() { r.Emit(c, false) })
+			c.Jump(x86.Always, done)
+		}
 		c.Bind(partial)
 		c.loop(func(next x86.Label) {
 			if c.findActive(eax); r.Size() > shortRun { // a wrong guess at the branch would cost more than a short run

@@ -4,6 +4,7 @@ package x86
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
@@ -104,7 +105,7 @@ func (i Inst) If(cond Cond) Inst {
 	return i
 }
 
-func (i Inst) widest() Kind {
+func (i *Inst) widest() Kind {
 	return max(i.Args[0].Kind, i.Args[1].Kind, i.Args[2].Kind)
 }
 
@@ -133,10 +134,22 @@ type jump struct {
 }
 
 // Do appends an instruction that has nothing but operands.
-func (a *Assembler) Do(op Op, args ...Operand) { a.Emit(I(op, args...)) }
+func (a *Assembler) Do(op Op, args ...Operand) {
+	inst := Inst{Op: op}
+	copy(inst.Args[:], args)
+	a.encode(&inst)
+}
 
 // Emit appends an instruction.
-func (a *Assembler) Emit(inst Inst) {
+func (a *Assembler) Emit(inst Inst) { a.encode(&inst) }
+
+// prefixCodes gives the number that VEX and EVEX have for each mandatory prefix.
+var prefixCodes = [256]byte{0x66: 1, 0xf3: 2, 0xf2: 3}
+
+func (a *Assembler) encode(inst *Inst) {
+	if cap(a.code)-len(a.code) < 16 {
+		a.code = slices.Grow(a.code, len(a.code)+4096) // append would grow a long text only by quarters
+	}
 	e := &encodings[inst.Op]
 	reg, vvvv, target := e.digit, uint8(0), Operand{}
 	wide, evex := e.wide, false
@@ -162,7 +175,7 @@ func (a *Assembler) Emit(inst Inst) {
 	if widest := inst.widest(); widest > XMM {
 		length = byte(widest - XMM)
 	}
-	pp := byte(max(strings.IndexByte("\x00\x66\xf3\xf2", prefix), 0))
+	pp := prefixCodes[prefix]
 	switch {
 	case evex:
 		a.code = append(a.code, 0x62, ^rxb<<5|^reg&16|opcodeMap, w<<7|^vvvv&15<<3|4|pp, length<<5|^vvvv&16>>1|inst.Mask)
