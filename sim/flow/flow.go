@@ -128,18 +128,17 @@ func (p *Plan) reach() []int32 {
 		}
 	}
 	visit(p.blockOf[p.Entry])
-	for i := 0; i < len(reached); i++ {
+	computed := false
+	for i := 0; i < len(reached) && !computed; i++ {
 		b := &p.Blocks[reached[i]]
 		for _, next := range b.next {
 			visit(next)
 		}
-		if code := p.Ops[b.End-1].Code; code == micro.JumpIndirect || code == micro.Call {
-			for block := range p.Blocks {
-				visit(int32(block))
-				p.Blocks[block].Repeats = true
-			}
-			break
-		}
+		computed = p.Ops[b.End-1].Code == micro.JumpIndirect || p.Ops[b.End-1].Code == micro.Call
+	}
+	for block := 0; computed && block < len(p.Blocks); block++ {
+		visit(int32(block))
+		p.Blocks[block].Repeats = true
 	}
 	return reached
 }
