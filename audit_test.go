@@ -70,7 +70,7 @@ func TestAuditRaisesNoFalseAlarm(t *testing.T) {
 }
 
 func TestAuditPlacesObjectsAmongLookalikes(t *testing.T) {
-	for _, name := range []string{"reused-slot-load", "reused-slot-store", "equal-frames", "narrow-atomic"} {
+	for _, name := range []string{"reused-slot-load", "reused-slot-store", "equal-frames", "narrow-atomic", "plain-lookalike"} {
 		file, targets, launch := loadWithOptions(t, "testdata/audit/"+name+".ll", true)
 		result := must(volsim.Audit(t.Context(), file, nil, targets[0], must(launch.Make(volsim.ArgLimits{}))(t)))(t)
 		if result.Findings != nil {

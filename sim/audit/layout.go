@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -136,6 +137,11 @@ func (w *walk) place(s *step) (base uint64, found bool) {
 	if guess, guessed := w.guesses[p]; guessed && w.trusting {
 		return guess.base, true
 	}
+	if s.kind == interp.Load && s.object.Space != ssa.Private && w.effort <= 0 {
+		if base, found = w.placeByValue(s); found {
+			return base, true
+		}
+	}
 	furthest, end, tried := -1, len(w.events), map[uint64]bool{}
 	var fits []*layout
 	defer func() {
@@ -186,6 +192,27 @@ func (w *walk) place(s *step) (base uint64, found bool) {
 		}
 	}
 	return base, found
+}
+
+// placeByValue looks for the first place where the machine loaded what the interpreter did. A load
+// fits any plain one of its size, and a wrong guess would have later groups replay the wrong bytes.
+func (w *walk) placeByValue(s *step) (base uint64, found bool) {
+	for i, tries := w.floor, 0; i < len(w.events) && tries < mostTries; i++ {
+		e := &w.events[i]
+		if !w.candidate(i, s, e.address) || interp.SpaceOf(e.address) != interp.SpaceOf(s.object.Address) ||
+			uint32(e.address) < uint32(s.offset) || !bytes.HasPrefix(s.data, w.bytes(e)) {
+			continue
+		}
+		tries++
+		pieces, _ := w.find(s, e.address)
+		if pieces != nil && !slices.ContainsFunc(pieces, func(piece int) bool {
+			at, loaded := w.overlap(&w.events[piece], s, e.address)
+			return !bytes.HasPrefix(s.data[at:], loaded)
+		}) {
+			return e.address - uint64(s.offset), true
+		}
+	}
+	return 0, false
 }
 
 func (w *walk) lastEvent(p placement, firstMatch int) (last int) {
