@@ -204,21 +204,20 @@ func (c *compiler) loop(body func(next x86.Label)) {
 	c.Jump(x86.Below, top)
 }
 
-// eachVector is a loop that sets active and Path.Active, and skips the vectors with no active lane.
-func (c *compiler) eachVector(body func(next x86.Label)) {
+// maskedLoop is a loop that sets a register and Path.Active from each host vector's part of exec.
+func (c *compiler) maskedLoop(lanes x86.Operand, skipIdle bool, body func(next x86.Label)) {
 	c.loop(func(next x86.Label) {
-		c.findActive(active)
-		c.Jump(x86.Equal, next)
-		c.path.Spread(c, c.path.Active(), active)
+		c.Do(x86.SHRX, lanes.As(x86.R64), exec, rcx)
+		if c.Emit(x86.I(x86.ANDI, lanes).With(1<<c.path.Lanes() - 1)); skipIdle {
+			c.Jump(x86.Equal, next)
+		}
+		c.path.Spread(c, c.path.Active(), lanes)
 		body(next)
 	})
 }
 
-// findActive sets a register, and the flags, from this host vector's part of exec.
-func (c *compiler) findActive(lanes x86.Operand) {
-	c.Do(x86.SHRX, lanes.As(x86.R64), exec, rcx)
-	c.Emit(x86.I(x86.ANDI, lanes).With(1<<c.path.Lanes() - 1))
-}
+// eachVector is the loop of an access, over the host vectors that have an active lane.
+func (c *compiler) eachVector(body func(next x86.Label)) { c.maskedLoop(active, true, body) }
 
 // everyVector is the loop for a wave whose lanes are all active. A short body is best
 // unrolled, unless the program is so long that compiling it, and fetching its code, count for more.

@@ -287,13 +287,8 @@ func (c *compiler) flush() {
 			c.Jump(x86.Always, done)
 		}
 		c.Bind(partial)
-		c.loop(func(next x86.Label) {
-			if c.findActive(eax); r.Size() > shortRun { // a wrong guess at the branch would cost more than a short run
-				c.Jump(x86.Equal, next)
-			}
-			c.path.Spread(c, c.path.Active(), eax)
-			r.Emit(c, true)
-		})
+		// A wrong guess at whether to skip a vector would cost more than a short run.
+		c.maskedLoop(eax, r.Size() > shortRun, func(x86.Label) { r.Emit(c, true) })
 		c.Bind(done)
 	}
 	for i, mask := range masks {

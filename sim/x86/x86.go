@@ -135,8 +135,7 @@ type jump struct {
 
 // Do appends an instruction that has nothing but operands.
 func (a *Assembler) Do(op Op, args ...Operand) {
-	inst := Inst{Op: op}
-	copy(inst.Args[:], args)
+	inst := I(op, args...)
 	a.encode(&inst)
 }
 
